@@ -47,7 +47,7 @@ func (st *stage) bulk(ctx context.Context, n int, w *tabwriter.Writer) error {
 		st.admin("PUT", "/v1/callbacks/message", fmt.Sprintf(`{"url":%q}`, sink.URL), nil),
 		st.admin("POST", "/v1/callbacks/message/verify", "", nil),
 		st.admin("POST", "/v1/callbacks/message/pause", "", nil),
-		st.admin("PUT", "/v1/events/opened", `{"behavior":"RECORD"}`, nil),
+		st.admin("PUT", "/v1/events/opened", eventBody, nil),
 		st.admin("POST", "/v1/chat", recordedEvent("heavy"), &accepted),
 		inParallel(n, func(int) error {
 			return st.admin("POST", "/v1/conversations/"+accepted.ConversationID+"/messages", `{"text":"Thank you, that is kind of you."}`, nil)

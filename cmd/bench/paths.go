@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,85 +12,68 @@ import (
 type path struct {
 	name    string
 	repeats int
-	time    func() (time.Duration, error)
+	// prepare makes a fresh subject, if the path needs one, and returns the work to time.
+	prepare func() (timed func() error, err error)
 }
 
-func timed(name string, repeats int, do func() error) path {
-	return path{name, repeats, func() (time.Duration, error) {
-		began := time.Now()
-		err := do()
-		return time.Since(began), err
-	}}
-}
-
-// paths lists every GET of the OpenAPI document, the writes that can be repeated, the console's
-// pages, the commands, and the start of the server.
-func (st *stage) paths(ctx context.Context) ([]path, error) {
-	var document struct {
-		Paths map[string]struct{ Get *struct{} }
-	}
-	var calls, keys, messages struct {
-		Items []struct{ ID, CallID, ConversationID, MessageID string }
-	}
-	err := cmp.Or(st.admin("GET", "/openapi.json", "", &document), st.admin("GET", "/v1/calls", "", &calls), st.admin("GET", "/v1/keys", "", &keys))
+func (p path) time() (time.Duration, error) {
+	timed, err := p.prepare()
 	if err != nil {
+		return 0, fmt.Errorf("preparing it: %w", err)
+	}
+	began := time.Now()
+	err = timed()
+	return time.Since(began), err
+}
+
+// repeatable is a path that needs no preparation.
+func repeatable(name string, repeats int, do func() error) path {
+	return path{name, repeats, func() (func() error, error) { return do, nil }}
+}
+
+// A row is a path as a table gives it: a step's line and input, and the steps that prepare it.
+type row struct {
+	line, input string
+	given       []step
+}
+
+func (sc *scene) table(repeats int, rows ...row) (paths []path) {
+	for _, r := range rows {
+		paths = append(paths, path{r.line, repeats, func() (func() error, error) {
+			s, err := sc.play(r.given)
+			line, input := s.fill(r.line), s.fill(r.input)
+			return func() error { return sc.do(line, input, nil) }, err
+		}})
+	}
+	return paths
+}
+
+// paths lists every route, console page and command. Those that read come first, and find the store
+// as it was filled.
+func (sc *scene) paths() ([]path, error) {
+	operations, err1 := sc.operations()
+	pages, err2 := sc.consolePages()
+	commandNames, err3 := sc.commandNames("oncue")
+	if err := cmp.Or(err1, err2, err3); err != nil {
 		return nil, err
 	}
-	call := calls.Items[0]
-	conversation := "/v1/conversations/" + call.ConversationID
-	if err := st.admin("GET", conversation+"/messages", "", &messages); err != nil {
-		return nil, err
-	}
-	ids := strings.NewReplacer(
-		"/v1/conversations/{id}", conversation, "{id}", keys.Items[0].ID, "{callId}", call.CallID, "{messageId}", messages.Items[0].MessageID,
-		"{kind}", "tool", "{uid}", personaUID, "models/{code}", "models/instant", "tools/{code}", "tools/send_gift",
-		"events/{code}", "events/opened", "assets/{code}", "assets/selfie", "/users/export", "/users/export?userId=u-1",
-		"calls.csv", "calls.csv?userId=u-1", // Unfiltered, it is as long as the store.
+	paths := slices.Concat(
+		sc.table(41, reads(operations)...), pages, sc.table(7, commands...), sc.table(41, writes...), sc.wholeStore(),
 	)
+	if missing := untimed(slices.Concat(operations, commandNames), paths); missing != nil {
+		return nil, fmt.Errorf("no path times %s: add a row for each to routes.go or commands.go", strings.Join(missing, ", "))
+	}
+	return paths, nil
+}
 
-	var paths []path
-	request := func(method, route, body string) {
-		key := st.adminKey
-		if strings.HasPrefix(route, "/v1/workspaces") {
-			key = st.rootKey
-		}
-		paths = append(paths, timed(method+" "+route, 41, func() error { return st.call(method, ids.Replace(route), key, body, nil) }))
-	}
-	for _, route := range slices.Sorted(maps.Keys(document.Paths)) {
-		if document.Paths[route].Get != nil && route != "/v1/backup" {
-			request("GET", route, "")
+// untimed returns the operations and commands that no path names, with or without a query or arguments.
+func untimed(wanted []string, paths []path) (missing []string) {
+	for _, name := range wanted {
+		if !slices.ContainsFunc(paths, func(p path) bool {
+			return strings.HasPrefix(p.name+" ", name+" ") || strings.HasPrefix(p.name, name+"?")
+		}) {
+			missing = append(missing, name)
 		}
 	}
-	for _, filtered := range []string{
-		"calls?order=newest", "calls?status=UNKNOWN", "calls?status=SUCCEEDED", "calls?code=send_gift", "calls?code=tool_1", "calls?userId=u-1",
-		"conversations?order=newest", "conversations?personaUid=" + personaUID, "conversations?userId=u-1", "messages?status=DEAD",
-	} {
-		request("GET", "/v1/"+filtered, "")
-	}
-	pages, err := st.consolePages(call.ConversationID)
-	if err != nil {
-		return nil, err
-	}
-	paths = append(append(paths, pages...), st.commands(ctx)...)
-
-	request("POST", "/v1/chat", recordedEvent("quiet-0"))
-	request("PUT", "/v1/tools/{code}", fmt.Sprintf(giftTool, "/tool"))
-	request("PUT", "/v1/assets/{code}", `{"kind":"image","url":"https://cdn.example/selfie.jpg"}`)
-	request("PUT", "/v1/events/{code}", `{"behavior":"RECORD"}`)
-	request("PUT", "/v1/settings", `{}`)
-	request("POST", "/v1/keys", `{"name":"k","role":"chat"}`)
-	request("POST", "/v1/workspaces", `{"name":"w"}`)
-	request("POST", "/v1/callbacks/{kind}/verify", "")
-	request("POST", "/v1/callbacks/{kind}/resume", "")
-	request("POST", "/v1/conversations/{id}/takeover", "")
-	request("POST", "/v1/conversations/{id}/release", "")
-	request("PUT", "/v1/conversations/{id}/memory", `{"text":"Likes roses."}`)
-	request("POST", "/v1/conversations/import", `{"personaUid":"`+personaUID+`","userId":"quiet-1","messages":[{"externalId":"1","role":"user","text":"Hi"}]}`)
-	request("POST", "/v1/messages/redeliver", `{"status":"DEAD"}`)
-	return append(paths, path{"oncue serve, until ready", 5, func() (time.Duration, error) {
-		st.halt()
-		began := time.Now()
-		err := st.launch(ctx)
-		return time.Since(began), err
-	}}), nil
+	return missing
 }

@@ -17,10 +17,13 @@ const (
 	// newStoreMessages gives every list on the new store a full page, so that like is compared with like.
 	newStoreMessages = 1200
 	largeStoreTools  = 200
+	namedTools       = 4 // send_gift, and those of the furniture
 )
 
 // compareStores times every path but the turn's on a new store and on a large one.
 func (p plan) compareStores(ctx context.Context, t target) (err error) {
+	parties := newStandIn()
+	defer parties.Close()
 	var stages [2]*stage
 	var paths [2][]path
 	for i, size := range []struct{ messages, tools int }{{newStoreMessages, 50}, {p.scale, largeStoreTools}} {
@@ -31,17 +34,31 @@ func (p plan) compareStores(ctx context.Context, t target) (err error) {
 		if err := stages[i].fill(ctx, size.messages, size.tools); err != nil {
 			return err
 		}
-		if paths[i], err = stages[i].paths(ctx); err != nil {
+		sc, err := newScene(ctx, stages[i], parties)
+		if err != nil {
+			return err
+		}
+		if paths[i], err = sc.paths(); err != nil {
 			return err
 		}
 	}
+	if err := timeInTurn(paths); err != nil {
+		return err
+	}
+	return p.timeBulk(ctx, t)
+}
 
+func timeInTurn(paths [2][]path) error {
+	if !slices.EqualFunc(paths[0], paths[1], func(a, b path) bool { return a.name == b.name }) {
+		return errors.New("the two stores' consoles link to different pages")
+	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer w.Flush() // What was timed before a failure is still worth having.
 	fmt.Fprintln(w, "path\tnew ms\tlarge ms\tlarge/new")
 	for i, onNew := range paths[0] {
 		var took [2][]time.Duration
 		for range onNew.repeats { // In turn, so that a slow moment costs both alike.
-			for store := range stages {
+			for store := range paths {
 				d, err := paths[store][i].time()
 				if err != nil {
 					return fmt.Errorf("%s: %w", onNew.name, err)
@@ -52,10 +69,7 @@ func (p plan) compareStores(ctx context.Context, t target) (err error) {
 		small, large := medianMillis(took[0]), medianMillis(took[1])
 		fmt.Fprintf(w, "%s\t%s\t%s\t%.1f\n", onNew.name, figure(small), figure(large), large/small)
 	}
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	return p.timeBulk(ctx, t)
+	return nil
 }
 
 func medianMillis(took []time.Duration) float64 {
@@ -84,10 +98,9 @@ func (st *stage) fill(ctx context.Context, messages, tools int) error {
 		return ctx.Err()
 	})
 	return cmp.Or(err, st.book.err(),
-		st.admin("PUT", "/v1/events/opened", `{"behavior":"RECORD"}`, nil),
-		st.admin("PUT", "/v1/assets/selfie", `{"kind":"image","url":"https://cdn.example/selfie.jpg"}`, nil),
-		inParallel(tools-1, func(i int) error {
-			return st.admin("PUT", fmt.Sprint("/v1/tools/tool_", i), fmt.Sprintf(giftTool, "/tool"), nil)
+		st.admin("PUT", "/v1/events/opened", eventBody, nil),
+		inParallel(tools-namedTools, func(i int) error {
+			return st.admin("PUT", fmt.Sprint("/v1/tools/tool_", i), toolBody, nil)
 		}),
 		inParallel(messages/10-played, func(i int) error { return st.admin("POST", "/v1/chat", recordedEvent(fmt.Sprint("quiet-", i)), nil) }),
 	)
