@@ -47,25 +47,34 @@ var (
 func (r *Receiver) execute(ctx context.Context, who wire.Context, action wire.Action) (wire.Outcome, error) {
 	var outcome wire.Outcome
 	err := r.once(ctx, func(tx *sql.Tx) (err error) {
-		// A refusal undoes the work and keeps the claim, so that no duplicate can slip in between.
 		if _, err = tx.ExecContext(ctx, `SAVEPOINT oncue_work`); err != nil {
 			return err
 		}
 		if outcome, err = r.run(ctx, tx, who, action); err != nil {
 			return err
 		}
-		if outcome.Status == wire.Failed {
-			if _, err = tx.ExecContext(ctx, `ROLLBACK TO SAVEPOINT oncue_work`); err != nil {
-				return err
-			}
-		}
-		_, err = tx.ExecContext(ctx, settleCall, row(action.CallID, outcome)...)
-		return err
+		return record(ctx, tx, action.CallID, outcome)
 	}, claimCall, row(action.CallID, unfinished)...)
 	if err != nil {
 		return r.stored(ctx, action.CallID, err)
 	}
 	return outcome, nil
+}
+
+// record stores an outcome with the handler's work, or in place of it. Undoing the work keeps the
+// claim, so that no duplicate can slip in between.
+func record(ctx context.Context, tx *sql.Tx, callID string, outcome wire.Outcome) error {
+	if outcome.Status != wire.Failed {
+		// On PostgreSQL a statement that failed has spoilt the work. The doubt must be kept even so.
+		if _, err := tx.ExecContext(ctx, settleCall, row(callID, outcome)...); err == nil || outcome.Status != wire.Unknown {
+			return err
+		}
+	}
+	if _, err := tx.ExecContext(ctx, `ROLLBACK TO SAVEPOINT oncue_work`); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, settleCall, row(callID, outcome)...)
+	return err
 }
 
 // status answers a status check. A call never seen is stored as FAILED first, because FAILED

@@ -103,6 +103,18 @@ func TestWorkGoesOnWhenOnCueHangsUp(t *testing.T) {
 	s.did(1, 1)
 }
 
+func TestUnsureIsKeptAfterAFailedStatement(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.then = func(ctx context.Context, tx *sql.Tx) (any, error) {
+		_, err := tx.ExecContext(ctx, `INSERT INTO oncue_messages (message_id) VALUES ('x'), ('x')`)
+		return nil, errors.Join(err, receiver.Unsure("Charged, and not booked"))
+	}
+	for _, body := range []string{work("c"), status("c"), work("c")} {
+		s.answers(body, `{"status":"UNKNOWN","message":"Charged, and not booked"}`)
+	}
+}
+
 func TestEveryAnswerIsOneThatOnCueCanRead(t *testing.T) {
 	t.Parallel()
 	fits := strings.Repeat("x", wire.MaxResultBytes-len(`{"status":"SUCCEEDED","data":""}`))

@@ -19,6 +19,9 @@ const (
 	// workTimeout is twice the longest that OnCue waits. Work goes on when OnCue hangs up, so that
 	// a status check finds its outcome; this keeps a stuck handler from holding its locks for ever.
 	workTimeout = time.Minute
+	// saveMargin is how long a transaction outlives its handler's context. A handler whose time ran
+	// out at a payment provider is Unsure, and if that were lost a status check would say FAILED.
+	saveMargin = 10 * time.Second
 )
 
 var errNotOnCue = errors.New("the body is not a callback that this receiver knows")
@@ -47,7 +50,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(req.Context()), workTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(req.Context()), workTimeout+saveMargin)
 	defer cancel()
 	answer, err := r.route(ctx, body)
 	switch {

@@ -69,7 +69,10 @@ func (r *Receiver) run(ctx context.Context, tx *sql.Tx, who wire.Context, action
 	if !known {
 		return stated(wire.Failed, "The receiver has no handler for the tool "+action.Code+"."), nil
 	}
-	data, err := t.run(ctx, tx, who, action)
+	deadline, _ := ctx.Deadline()
+	working, cancel := context.WithDeadline(ctx, deadline.Add(-saveMargin))
+	defer cancel()
+	data, err := t.run(working, tx, who, action)
 	if err != nil {
 		return statedBy(err)
 	}
