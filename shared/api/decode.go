@@ -36,6 +36,11 @@ func decodeQuery[Query any](r *http.Request, into *Query) error {
 	if err != nil {
 		return oncue.Malformed.Errorf("The query is not URL-encoded: %v.", err)
 	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if len(values[name]) > 1 { // The decoder would take the last, and a filter would lose the rest.
+			return oncue.Invalid.Fieldf(oncue.Clip(name, 100), "is given more than once; make a request for each value")
+		}
+	}
 	if values.Get("limit") == "0" { // Once decoded, it would pass for a limit that was left out.
 		return oncue.Invalid.Fieldf("limit", "must be 1 or more")
 	}

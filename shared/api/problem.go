@@ -20,22 +20,22 @@ const (
 	internal         oncue.Code = "internal"
 )
 
-// Status is the HTTP status of a refusal.
-func Status(code oncue.Code) int {
-	return map[oncue.Code]int{
-		oncue.Malformed:    http.StatusBadRequest,
-		oncue.Unauthorized: http.StatusUnauthorized,
-		oncue.Forbidden:    http.StatusForbidden,
-		oncue.NotFound:     http.StatusNotFound,
-		methodNotAllowed:   http.StatusMethodNotAllowed,
-		oncue.Conflict:     http.StatusConflict,
-		oncue.TooLarge:     http.StatusRequestEntityTooLarge,
-		oncue.Invalid:      http.StatusUnprocessableEntity,
-		oncue.OverQuota:    http.StatusTooManyRequests,
-		internal:           http.StatusInternalServerError,
-		oncue.Unavailable:  http.StatusServiceUnavailable,
-	}[code]
+var statuses = map[oncue.Code]int{
+	oncue.Malformed:    http.StatusBadRequest,
+	oncue.Unauthorized: http.StatusUnauthorized,
+	oncue.Forbidden:    http.StatusForbidden,
+	oncue.NotFound:     http.StatusNotFound,
+	methodNotAllowed:   http.StatusMethodNotAllowed,
+	oncue.Conflict:     http.StatusConflict,
+	oncue.TooLarge:     http.StatusRequestEntityTooLarge,
+	oncue.Invalid:      http.StatusUnprocessableEntity,
+	oncue.OverQuota:    http.StatusTooManyRequests,
+	internal:           http.StatusInternalServerError,
+	oncue.Unavailable:  http.StatusServiceUnavailable,
 }
+
+// Status is the HTTP status of a refusal.
+func Status(code oncue.Code) int { return statuses[code] }
 
 // Refusal returns what a caller may be told of an error. A fault of our own is logged instead.
 func Refusal(r *http.Request, err error) *oncue.Error {
@@ -46,7 +46,7 @@ func Refusal(r *http.Request, err error) *oncue.Error {
 	switch {
 	case known:
 		return refusal
-	case r.Method != http.MethodPost || r.Header.Get(wire.HeaderIdempotencyKey) != "":
+	case r.Method != http.MethodPost || (r.Pattern == chatPattern && r.Header.Get(wire.HeaderIdempotencyKey) != ""): // No other route heeds a key.
 		return &oncue.Error{Code: oncue.Unavailable, Detail: "Something failed on our side. It is safe to send the request again.", RetryAfter: time.Second}
 	}
 	return &oncue.Error{Code: internal, Detail: "Something failed on our side, and the request may have taken effect. Check before you send it again."}

@@ -66,6 +66,7 @@ func TestTheAuditRefusesWhatItCannotRead(t *testing.T) {
 			w.refused(field, "GET /v1/calls?"+field+"="+value, "")
 			w.refused(field, "GET /v1/calls.csv?"+field+"="+value, "")
 		}
+		w.refused("status", "GET /v1/calls?status=UNKNOWN&status=FAILED", "")
 		w.asChat().expect(403, "GET /v1/calls.csv", "")
 	})
 }
