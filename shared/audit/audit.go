@@ -2,7 +2,6 @@
 package audit
 
 import (
-	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -18,20 +17,22 @@ const (
 	ContentType = "text/csv; charset=utf-8"
 	// ResponseBytes keeps one HTTP answer, with the page that passes this mark, within Lambda's 6 MB.
 	ResponseBytes = 2 << 20
+	// ResponsePages keeps it within API Gateway's 30 seconds, even if a filter passes too little to fill it.
+	ResponsePages = 5
 )
 
 var header = []string{"callId", "createdAt", "code", "status", "userId", "personaUid", "conversationId", "test", "arguments", "result", "changedAt", "changedBy"}
 
 // WriteCSV writes the calls that list gives for a filter, under a header row unless the filter goes
-// on from a cursor. If most is positive, it stops after the page that passes so many bytes, and
-// returns the cursor to go on from.
+// on from a cursor. If most is positive, it stops after the page that passes so many bytes, or
+// after ResponsePages, and returns the cursor to go on from.
 func WriteCSV(w io.Writer, f wire.CallFilter, most int, list func(wire.CallFilter) (wire.Page[wire.Call], error)) (next string, err error) {
 	var rows [][]string
 	if f.After == "" {
 		rows = append(rows, header)
 	}
-	f.Limit = cmp.Or(f.Limit, wire.MaxLimit)
-	for size := 0; ; rows = nil {
+	f.Limit = wire.MaxLimit // The pages are joined, so smaller ones would only take longer.
+	for size, pages := 0, 1; ; rows, pages = nil, pages+1 {
 		page, err := list(f)
 		if err != nil {
 			return "", err
@@ -51,7 +52,7 @@ func WriteCSV(w io.Writer, f wire.CallFilter, most int, list func(wire.CallFilte
 			return "", err
 		}
 		f.After = page.Next
-		if f.After == "" || (most > 0 && size > most) {
+		if f.After == "" || (most > 0 && (size > most || pages == ResponsePages)) {
 			return f.After, nil
 		}
 	}

@@ -3,6 +3,7 @@ package audit_test
 import (
 	"encoding/csv"
 	"errors"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -61,6 +62,20 @@ func TestPartsJoinUpToTheWhole(t *testing.T) {
 	second, end := write(t, next, 200, calls...)
 	if first+second != whole || next != "2" || end != "" {
 		t.Errorf("got %q until %q, and %q until %q", first, next, second, end)
+	}
+}
+
+func TestAPartEndsEvenIfItsFilterPassesNothing(t *testing.T) {
+	t.Parallel()
+	pages := 0
+	next, err := audit.WriteCSV(io.Discard, wire.CallFilter{}, audit.ResponseBytes, func(wire.CallFilter) (page wire.Page[wire.Call], _ error) {
+		if pages++; pages < 1000 {
+			page.Next = strconv.Itoa(pages)
+		}
+		return page, nil
+	})
+	if err != nil || pages != 5 || next != "5" {
+		t.Errorf("read %d pages, until %q: %v", pages, next, err)
 	}
 }
 

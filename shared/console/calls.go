@@ -34,17 +34,10 @@ func (c *console) audit(r *request) error {
 func (c *console) auditCSV(r *request) error {
 	var csv bytes.Buffer
 	var next string
-	filter, pages := wire.CallFilter{Paging: wire.Paging{After: r.query.Get("after")}}, 0
-	// A filter that passes little fills no answer, so a part also ends after so many pages.
-	some := func(f wire.CallFilter) (wire.Page[wire.Call], error) {
-		page, err := c.conversations.Calls(r.ctx, r.by, f)
-		next, pages = page.Next, pages+1
-		if pages == pagesPerPart {
-			page.Next = ""
-		}
-		return page, err
-	}
-	if !r.filtered(callFilter(&filter), func() error { _, err := audit.WriteCSV(&csv, filter, audit.ResponseBytes, some); return err }) {
+	filter := wire.CallFilter{Paging: wire.Paging{After: r.query.Get("after")}}
+	list := func(f wire.CallFilter) (wire.Page[wire.Call], error) { return c.conversations.Calls(r.ctx, r.by, f) }
+	write := func() (err error) { next, err = audit.WriteCSV(&csv, filter, audit.ResponseBytes, list); return err }
+	if !r.filtered(callFilter(&filter), write) {
 		return r.refusal
 	}
 	return r.download("calls.csv", audit.ContentType, csv.Bytes(), next)

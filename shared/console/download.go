@@ -9,9 +9,8 @@ import (
 // An answer on AWS has 30 seconds and 6 MB, so a large file goes out in parts, which
 // static/download.js asks for and joins.
 const (
-	pagesPerPart = 5
-	headerParts  = "OC-Parts" // on a request: its sender will ask for the rest
-	headerNext   = "OC-Next"  // on a part: the after of the next one
+	headerParts = "OC-Parts" // on a request: its sender will ask for the rest
+	headerNext  = "OC-Next"  // on a part: the after of the next one
 )
 
 // download sends a file, or a part of it to those who know that it is only a part.

@@ -36,7 +36,7 @@ func (c *console) exportUser(r *request) error {
 	var lines bytes.Buffer
 	encoder := jsontext.NewEncoder(&lines)
 	f := wire.UserFilter{Paging: wire.Paging{After: r.query.Get("after")}, User: wire.User{UserID: r.query.Get("userId")}}
-	for range pagesPerPart {
+	for range audit.ResponsePages {
 		page, err := c.conversations.Export(r.ctx, r.by, f)
 		if err != nil {
 			return err
