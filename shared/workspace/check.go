@@ -19,6 +19,7 @@ type rehearsal struct {
 	current, draft *Config
 	prune          bool
 	plan           wire.Plan
+	blamed         map[wire.Flaw]bool // the plan's problems, without their Detail
 	deletions      []wire.Edit
 	err            error // a fault of our own
 }
@@ -30,7 +31,7 @@ func (s *Service) Check(ctx context.Context, by oncue.Caller, b wire.Bundle, o w
 	if err != nil {
 		return wire.Plan{}, err
 	}
-	r := &rehearsal{current: current, draft: current.draft(), prune: o.Prune}
+	r := &rehearsal{current: current, draft: current.draft(), prune: o.Prune, blamed: map[wire.Flaw]bool{}}
 
 	// Each kind follows those that it names. Callbacks lead, since a challenge is the one step that
 	// can't be rehearsed: if it fails, nothing else has changed yet.
@@ -56,6 +57,13 @@ func (s *Service) Check(ctx context.Context, by oncue.Caller, b wire.Bundle, o w
 func collectionOf(kind string) string { return kind + "s" }
 
 func rehearse[T any](r *rehearsal, of Collection[T], wanted map[string]T, makeEdit func(*Config, string, T) (edit, error)) {
+	if len(wanted) > maxResources {
+		r.blame(wire.Resource{Collection: collectionOf(of.kind)}, oncue.Invalid.Errorf("There are %d, and a workspace holds %d at most; remove some.", len(wanted), maxResources))
+		for code := range wanted {
+			r.draft.standIn(name{of.kind, code})
+		}
+		return
+	}
 	for _, code := range slices.Sorted(slices.Values(r.current.codes(of.kind))) {
 		if _, listed := wanted[code]; !listed {
 			r.leaveOut(wire.Resource{Collection: collectionOf(of.kind), Code: code}, name{of.kind, code})
@@ -123,8 +131,10 @@ func (r *rehearsal) blame(resource wire.Resource, err error) {
 	refusal, ok := errors.AsType[*oncue.Error](err)
 	if !ok || refusal.Code == oncue.Unavailable {
 		r.err = cmp.Or(r.err, err)
-	} else if !slices.ContainsFunc(r.plan.Problems, func(f wire.Flaw) bool { return f.Resource == resource && f.Field == refusal.Field }) {
-		r.plan.Problems = append(r.plan.Problems, wire.Flaw{Resource: resource, Field: refusal.Field, Detail: refusal.Error()})
+	} else if flaw := (wire.Flaw{Resource: resource, Field: refusal.Field}); !r.blamed[flaw] {
+		r.blamed[flaw] = true
+		flaw.Detail = refusal.Error()
+		r.plan.Problems = append(r.plan.Problems, flaw)
 	}
 }
 

@@ -96,7 +96,7 @@ func (r Collection[T]) Delete(ctx context.Context, by oncue.Caller, code string)
 }
 
 func (c *Config) checkRoom(kind, code string) error {
-	if !c.has(kind, code) && len(c.codes(kind)) >= maxResources {
+	if !c.has(kind, code) && c.counts[kind] >= maxResources {
 		return oncue.Conflict.Errorf("A workspace holds at most %d of each kind of resource; delete a %s first.", maxResources, kind)
 	}
 	return nil

@@ -43,6 +43,8 @@ type Config struct {
 	revision store.Revision
 	readAt   time.Time
 	entries  map[name]entry
+	counts   map[string]int // of the entries, by kind
+	pruned   map[name]bool  // what a draft has dropped
 }
 
 type name struct{ kind, code string }
@@ -56,7 +58,7 @@ type entry struct {
 
 func (s *Service) assemble(workspace string, resources []store.Resource, old *Config) (*Config, error) {
 	c := &Config{
-		ID: workspace, Settings: withDefaults(wire.Settings{}), service: s, entries: make(map[name]entry, len(resources)),
+		ID: workspace, Settings: withDefaults(wire.Settings{}), service: s, entries: make(map[name]entry, len(resources)), counts: map[string]int{},
 		Events: map[string]*Event{}, Tools: map[string]*Tool{}, Assets: map[string]*wire.Asset{}, Personas: map[string]*wire.Persona{},
 		models: map[string]*wire.Model{}, callbacks: map[wire.CallbackKind]*callback{}, keys: map[string]*key{},
 	}
@@ -115,6 +117,9 @@ func decodeAs[T any](r store.Resource) (*T, error) {
 }
 
 func (c *Config) add(n name, e entry) {
+	if !c.has(n.kind, n.code) {
+		c.counts[n.kind]++
+	}
 	c.entries[n] = e
 	switch v := e.value.(type) {
 	case *wire.Settings:

@@ -1,14 +1,11 @@
 package workspace
 
-import (
-	"slices"
-
-	"github.com/oncue-chat/oncue/shared/wire"
-)
+import "github.com/oncue-chat/oncue/shared/wire"
 
 // draft returns a copy of the configuration that is not shared, and so may be changed.
 func (c *Config) draft() *Config {
 	draft, _ := c.service.assemble(c.ID, nil, nil) // With nothing to decode, it can't fail.
+	draft.pruned = map[name]bool{}
 	for n, e := range c.entries {
 		draft.add(n, e)
 	}
@@ -18,14 +15,8 @@ func (c *Config) draft() *Config {
 // drop takes a resource out of a draft, so that whatever still names it is refused.
 func (c *Config) drop(n name) {
 	delete(c.entries, n)
-	without := func(kind string, codes []string) []string {
-		return slices.DeleteFunc(slices.Clone(codes), func(code string) bool { return n == name{kind, code} })
-	}
-	for uid, old := range c.Personas { // A persona would be forgiven a name that it already lists.
-		p := *old
-		p.Tools, p.Assets = without(kindTool, p.Tools), without(kindAsset, p.Assets)
-		c.Personas[uid] = &p
-	}
+	c.counts[n.kind]--
+	c.pruned[n] = true
 	switch n.kind {
 	case kindCallback:
 		delete(c.callbacks, wire.CallbackKind(n.code))

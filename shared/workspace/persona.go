@@ -48,7 +48,7 @@ func (c *Config) checkNames(field, kind string, codes, tolerated []string) error
 		return oncue.Invalid.Fieldf(field, "has %d entries; keep %d at most", len(codes), maxPersonaResources)
 	}
 	for i, code := range codes {
-		if !c.has(kind, code) && !slices.Contains(tolerated, code) {
+		if c.pruned[name{kind, code}] || (!c.has(kind, code) && !slices.Contains(tolerated, code)) {
 			return oncue.Invalid.Fieldf(field, "names the %s %q, which does not exist; create it first", kind, oncue.Clip(code, 64))
 		} else if slices.Contains(codes[:i], code) {
 			return oncue.Invalid.Fieldf(field, "names %s twice; keep one", code)

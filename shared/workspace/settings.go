@@ -41,19 +41,26 @@ func (s *Service) PutSettings(ctx context.Context, by oncue.Caller, in wire.Sett
 
 func editSettings(in wire.Settings) (edit, error) {
 	err := errors.Join(
+		checkRetrySchedule(in.RetrySchedule),
 		oncue.CheckRange("turnDeadlineSeconds", in.TurnDeadlineSeconds, 1, 30*day),
 		oncue.CheckRange("retentionDays", in.RetentionDays, 1, 36500),
 		oncue.CheckRange("inputsPerUserPerMinute", in.InputsPerUserPerMinute, 1, math.MaxInt32),
 		oncue.CheckRange("tokensPerUserPerDay", in.TokensPerUserPerDay, 1, math.MaxInt32),
 	)
-	if len(in.RetrySchedule) > maxRetries {
-		err = oncue.Invalid.Fieldf("retrySchedule", "has %d waits; keep %d at most", len(in.RetrySchedule), maxRetries)
-	}
-	for i := 0; i < len(in.RetrySchedule) && err == nil; i++ {
-		err = oncue.CheckRange(fmt.Sprintf("retrySchedule.%d", i), &in.RetrySchedule[i], 1, 30*day)
-	}
 	if err != nil {
 		return edit{}, err
 	}
 	return put(kindSettings, "", withDefaults(in))
+}
+
+func checkRetrySchedule(waits []int) error {
+	if len(waits) > maxRetries {
+		return oncue.Invalid.Fieldf("retrySchedule", "has %d waits; keep %d at most", len(waits), maxRetries)
+	}
+	for i, wait := range waits {
+		if err := oncue.CheckRange(fmt.Sprintf("retrySchedule.%d", i), &wait, 1, 30*day); err != nil {
+			return err
+		}
+	}
+	return nil
 }
