@@ -46,7 +46,9 @@ func (c *chatCommand) Run(ctx context.Context, io streams, api *client.Client) e
 		if io.interactive {
 			fmt.Fprint(io.err, "> ")
 		}
-		if more, err := scan(ctx, lines); !more || strings.TrimSpace(lines.Text()) == "/quit" {
+		if more, err := scan(ctx, lines); errors.Is(err, bufio.ErrTooLong) {
+			return fmt.Errorf("line %d: it is over %d KB; shorten it to %d KB at most", number, oncue.MaxRequestBytes/oncue.KB, oncue.MaxTextBytes/oncue.KB)
+		} else if !more || strings.TrimSpace(lines.Text()) == "/quit" {
 			return err
 		}
 		err := c.exchange(ctx, io, session, strings.TrimSpace(lines.Text()))

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
+	"github.com/oncue-chat/oncue/shared/client"
 	"github.com/oncue-chat/oncue/shared/e2e"
 	"github.com/oncue-chat/oncue/shared/wire"
 )
@@ -47,6 +50,41 @@ func TestChatFiresEventsAndAnswersConfirmations(t *testing.T) {
 	w.Receiver.Tools.Exactly(1)
 }
 
+func TestAnApprovalThatWasTurnedAwayIsTriedOnTheSameCall(t *testing.T) {
+	t.Parallel()
+	w := e2e.New(t)
+	gift := e2e.Gift(e2e.Callback)
+	gift.Conditions.Confirm = true
+	w.Give(gift)
+	api := &client.Client{URL: w.Deployment.URL, Key: w.Key}
+	session, err := api.Join(t.Context(), wire.Chat{PersonaUID: e2e.PersonaUID, UserID: "u-1"})
+	check(t, err)
+	var asked []wire.MessageRecord
+	for range 2 {
+		w.Model.Then(e2e.Use("send_gift", e2e.Rose), e2e.Say("Sure?"))
+		check(t, session.Say(t.Context(), "A rose"))
+		news, err := session.Await(t.Context(), func(string) {})
+		check(t, err)
+		asked = append(asked, news.Messages[len(news.Messages)-1])
+	}
+
+	conversation := "/v1/conversations/" + asked[0].ConversationID
+	w.Post(conversation+"/takeover", "{}").OK()
+	e2e.Contains(t, fmt.Sprint(session.Confirm(t.Context(), true)), "taken the conversation over")
+	w.Post(conversation+"/release", "{}").OK()
+	check(t, session.Confirm(t.Context(), true))
+
+	older, err := api.Call(t.Context(), asked[0].Confirmation.CallID)
+	check(t, err)
+	e2e.Equal(t, "the older call", older.Status, wire.Held)
+
+	// One that was answered elsewhere is not waited on for ever.
+	_, err = api.Confirm(t.Context(), older.CallID, false)
+	check(t, err)
+	e2e.Contains(t, fmt.Sprint(session.Confirm(t.Context(), true)), "no longer HELD")
+	e2e.Contains(t, fmt.Sprint(session.Confirm(t.Context(), true)), "no confirmation")
+}
+
 func TestChatStopsAtAnErrorUnlessAPersonIsTyping(t *testing.T) {
 	t.Parallel()
 	w := e2e.Bare(t)
@@ -55,6 +93,7 @@ func TestChatStopsAtAnErrorUnlessAPersonIsTyping(t *testing.T) {
 		e2e.Contains(t, sh.given("\n"+line+"\nHi").exits(1, "chat", e2e.PersonaUID).err, "line 2", reason)
 	}
 	e2e.Contains(t, sh.given("Hi").exits(1, "chat", "nobody").err, "names no persona")
+	e2e.Contains(t, sh.given(strings.Repeat("x", 300_000)).exits(1, "chat", e2e.PersonaUID).err, "line 1", "shorten it")
 	w.Model.Exactly(0)
 
 	typed := sh.given("/aprove\nHi\n")

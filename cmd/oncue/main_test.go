@@ -96,10 +96,23 @@ func TestABadEnvironmentIsNamed(t *testing.T) {
 	sh.env["ONCUE_URL"] = "oncue.example"
 	e2e.Contains(t, sh.exits(2, "workspace", "list").err, "ONCUE_URL must be")
 
-	other := httptest.NewServer(http.NotFoundHandler())
-	defer other.Close()
-	sh.env["ONCUE_URL"] = other.URL
-	e2e.Contains(t, sh.exits(1, "workspace", "list").err, "not as OnCue would")
+}
+
+func TestAnAnswerThatIsNotOnCuesIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	for status, cure := range map[int]string{
+		http.StatusOK: "check the URL", http.StatusNotFound: "check the URL",
+		http.StatusTooManyRequests: "busy or down", http.StatusBadGateway: "busy or down",
+	} {
+		other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			_, _ = w.Write([]byte("<!doctype html>"))
+		}))
+		defer other.Close()
+		sh := &shell{t: t, env: map[string]string{"ONCUE_URL": other.URL, "ONCUE_KEY": "oc_key"}}
+		e2e.Contains(t, sh.exits(1, "calls").err, "not as OnCue would", cure)
+		e2e.Contains(t, sh.exits(1, "user", "erase", "u-1", "--yes").err, "not as OnCue would", cure)
+	}
 }
 
 func TestWorkspacesAndKeysNeedNoCurl(t *testing.T) {

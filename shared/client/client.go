@@ -7,10 +7,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -79,13 +79,19 @@ func (c *Client) Open(ctx context.Context, r Request) (io.ReadCloser, error) {
 	resp, err := cmp.Or(c.HTTP, defaultHTTP).Do(req)
 	if err != nil {
 		return nil, err
-	} else if resp.StatusCode/100 == 2 {
+	}
+	// Many a web server answers 200 to any path with its home page, which must not pass for "erased".
+	if resp.StatusCode/100 == 2 && !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
 	refusal := &Error{}
 	if json.UnmarshalRead(io.LimitReader(resp.Body, 1<<20), &refusal.Problem) != nil || refusal.Detail == "" {
-		refusal.Detail = fmt.Sprintf("%s answered %s, and not as OnCue would; check the URL", req.URL.Host, resp.Status)
+		cure := "check the URL"
+		if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusInternalServerError {
+			cure = "OnCue may be busy or down behind its gateway"
+		}
+		refusal.Detail = fmt.Sprintf("%s answered %s, and not as OnCue would; %s", req.URL.Host, resp.Status, cure)
 	}
 	refusal.Status = resp.StatusCode
 	refusal.RetryAfter, _ = time.ParseDuration(resp.Header.Get("Retry-After") + "s")
@@ -105,11 +111,9 @@ func (c *Client) newRequest(ctx context.Context, r Request) (*http.Request, erro
 	if err != nil {
 		return nil, err
 	}
-	for name, values := range query {
-		if values[0] == "" || (values[0] == "0" && slices.Contains([]string{"limit", "wait"}, name)) {
-			delete(query, name)
-		}
-	}
+	maps.DeleteFunc(query, func(name string, values []string) bool {
+		return values[0] == "" || (values[0] == "0" && (name == "limit" || name == "wait"))
+	})
 	req, err := http.NewRequestWithContext(ctx, r.Method, strings.TrimRight(c.URL, "/")+r.Path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strconv"
 
 	"github.com/oncue-chat/oncue/shared/wire"
@@ -97,11 +98,21 @@ func (s *Session) Confirm(ctx context.Context, approved bool) error {
 	}
 	last := len(s.held) - 1
 	_, err := s.client.Confirm(ctx, s.held[last], approved)
-	// After a failure on the way it stays, so that trying again can't answer another one.
-	if refusal, ok := errors.AsType[*Error](err); err == nil || (ok && refusal.Status/100 == 4) {
+	// Unless the user now hears that it is over, it stays, so that trying again can't answer another one.
+	if err == nil || s.refusedForGood(ctx, s.held[last], err) {
 		s.held = s.held[:last]
 	}
 	return err
+}
+
+// refusedForGood looks at the call, since a takeover also gives a conflict, and leaves it HELD.
+func (s *Session) refusedForGood(ctx context.Context, callID string, err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok || refusal.Status != http.StatusConflict {
+		return ok && refusal.Status == http.StatusNotFound
+	}
+	call, err := s.client.Call(ctx, callID)
+	return err == nil && call.Status != wire.Held
 }
 
 // Await returns once no input waits for the persona. Meanwhile, failing is told each new reason why
