@@ -77,12 +77,10 @@ func (c *chatCommand) exchange(ctx context.Context, io streams, session *client.
 	if err := send(ctx, session, line); err != nil {
 		return err
 	}
-	news, err := session.Await(ctx, func(reason string) {
+	// What came before a failure is shown too: it will not come again, and /approve may answer it.
+	news, failure := session.Await(ctx, func(reason string) {
 		fmt.Fprintf(io.err, "  [the model is being tried again: %s]\n", terminal.Line(reason))
 	})
-	if err != nil {
-		return err
-	}
 	if news.TakenOver {
 		fmt.Fprintln(io.err, "  [a person has taken this conversation over, so the persona is silent]")
 	}
@@ -105,7 +103,7 @@ func (c *chatCommand) exchange(ctx context.Context, io streams, session *client.
 	if news.Turn.Status == wire.TurnFailed {
 		return errors.New("the turn failed: " + terminal.Line(news.Turn.Error))
 	}
-	return nil
+	return failure
 }
 
 // spoken marks every line of a text as the persona's, so that none can pass for a call or a prompt.

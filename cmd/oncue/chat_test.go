@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/oncue-chat/oncue/shared/client"
@@ -83,6 +85,27 @@ func TestAnApprovalThatWasTurnedAwayIsTriedOnTheSameCall(t *testing.T) {
 	check(t, err)
 	e2e.Contains(t, fmt.Sprint(session.Confirm(t.Context(), true)), "no longer HELD")
 	e2e.Contains(t, fmt.Sprint(session.Confirm(t.Context(), true)), "no confirmation")
+}
+
+func TestChatShowsWhatCameBeforeAFailure(t *testing.T) {
+	t.Parallel()
+	var replied atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case replied.Load():
+			w.WriteHeader(http.StatusBadGateway)
+		case strings.HasSuffix(r.URL.Path, "/messages"):
+			replied.Store(true)
+			fmt.Fprint(w, `{"items":[{"sequence":1,"type":"text","text":"Hello"}]}`)
+		default:
+			fmt.Fprint(w, `{"conversationId":"c","waitingInputs":1}`)
+		}
+	}))
+	defer server.Close()
+	sh := &shell{t: t, env: map[string]string{"ONCUE_URL": server.URL, "ONCUE_KEY": "oc_key"}, stdin: "Hi"}
+	got := sh.exits(1, "chat", "mia")
+	e2e.Equal(t, "transcript", got.out, "mia: Hello\n")
+	e2e.Contains(t, got.err, "502")
 }
 
 func TestChatStopsAtAnErrorUnlessAPersonIsTyping(t *testing.T) {
