@@ -2,17 +2,10 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/oncue-chat/oncue/shared/oncue"
 	"github.com/oncue-chat/oncue/shared/wire"
 	"github.com/oncue-chat/oncue/shared/workspace"
-)
-
-const (
-	root, admin, chat = wire.RoleRoot, wire.RoleAdmin, wire.RoleChat
-
-	ok, created, accepted, noContent = http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent
 )
 
 func configRoutes(s *workspace.Service) []route {

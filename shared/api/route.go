@@ -10,7 +10,6 @@ import (
 
 	"github.com/oncue-chat/oncue/shared/oncue"
 	"github.com/oncue-chat/oncue/shared/wire"
-	"github.com/oncue-chat/oncue/shared/workspace"
 )
 
 // A route is one operation of the API.
@@ -27,6 +26,13 @@ type spec struct {
 	status  int
 	summary string
 }
+
+// Short names, so that a route fits its line.
+const (
+	root, admin, chat = wire.RoleRoot, wire.RoleAdmin, wire.RoleChat
+
+	ok, created, accepted, noContent = http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent
+)
 
 // none stands for a query, a body or an answer that a route does not have.
 type none struct{}
@@ -120,26 +126,6 @@ func put[Name ~string, T any](s spec, do func(context.Context, oncue.Caller, Nam
 	})
 	rt.creates = true
 	return rt
-}
-
-// Authorize says who sent a request, provided that their key's role may use a route for this role.
-func Authorize(r *http.Request, workspaces *workspace.Service, role wire.Role) (oncue.Caller, error) {
-	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		key = ""
-	}
-	by, err := workspaces.Authenticate(r.Context(), strings.TrimSpace(key))
-	if err == nil && by.Role != role && (by.Role != wire.RoleAdmin || role != wire.RoleChat) {
-		err = oncue.Forbidden.Errorf("This route needs a key whose role is %s, and this key's role is %s.", roles(role), by.Role)
-	}
-	return by, err
-}
-
-func roles(least wire.Role) string {
-	if least == wire.RoleChat {
-		return "chat or admin"
-	}
-	return string(least)
 }
 
 func writeBody(w http.ResponseWriter, status int, contentType string, body []byte) {

@@ -65,7 +65,7 @@ func (s *Service) Export(ctx context.Context, by oncue.Caller, f wire.UserFilter
 	size := 0
 	for _, id := range ids[first:] {
 		for at < len(sections) {
-			if len(page.Items) == limit || size > maxTurnPageBytes {
+			if len(page.Items) == limit || size > maxPageBytes {
 				page.Next = id + "." + strconv.Itoa(at) + "." + after
 				return page, nil
 			}

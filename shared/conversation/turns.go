@@ -9,8 +9,8 @@ import (
 	"github.com/oncue-chat/oncue/shared/wire"
 )
 
-// maxTurnPageBytes keeps a page of large turns within the 6 MB that a Lambda function may answer.
-const maxTurnPageBytes = 1 << 20
+// maxPageBytes keeps a page of large turns, or of an export, within the 6 MB that a Lambda function may answer.
+const maxPageBytes = 1 << 20
 
 // Turns lists a conversation's turns, the one that is running included.
 func (s *Service) Turns(ctx context.Context, by oncue.Caller, id string, p wire.Paging) (wire.Page[wire.Turn], error) {
@@ -41,11 +41,11 @@ func runningTurn(h *oncue.Head) *oncue.Turn {
 	return nil
 }
 
-// cut ends a page at its limit, which the running turn may have pushed it past, or at maxTurnPageBytes.
+// cut ends a page at its limit, which the running turn may have pushed it past, or at maxPageBytes.
 func cut(page wire.Page[*oncue.Turn], limit int) wire.Page[*oncue.Turn] {
 	size := 0
 	for i, turn := range page.Items {
-		if i == limit || size > maxTurnPageBytes {
+		if i == limit || size > maxPageBytes {
 			return wire.Page[*oncue.Turn]{Items: page.Items[:i], Next: strconv.Itoa(page.Items[i-1].Number)}
 		}
 		size += turn.Size

@@ -16,9 +16,6 @@ import (
 // A workspace's key reads oc_WORKSPACE_SECRET, so that checking it needs only that workspace's Config.
 const keyPrefix = "oc_"
 
-// minRootKeyBytes keeps a root key that an operator chose from being guessed.
-const minRootKeyBytes = 16
-
 var errBadKey = oncue.Unauthorized.Errorf(`The key is missing, wrong or revoked; send a valid one as "Authorization: Bearer KEY".`)
 
 // A key is stored as its hash. Keys are long and random, so a fast hash is enough.
@@ -56,26 +53,6 @@ func (s *Service) holder(ctx context.Context, workspace, keyHash string) (oncue.
 		return oncue.Caller{}, cmp.Or(err, errBadKey)
 	}
 	return oncue.Caller{KeyID: "root", Role: wire.RoleRoot}, nil
-}
-
-// HasRootKey reports whether a root key was ever set.
-func (s *Service) HasRootKey(ctx context.Context) (bool, error) {
-	stored, err := s.store.RootKeyHash(ctx)
-	return stored != "", err
-}
-
-// NewRootKey returns a key that is fit for SetRootKey.
-func (s *Service) NewRootKey() string { return "ocroot_" + oncue.Token(s.rt, 25) }
-
-// SetRootKey makes secret the only root key.
-func (s *Service) SetRootKey(ctx context.Context, secret string) error {
-	if len(secret) < minRootKeyBytes || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return oncue.Invalid.Errorf("the root key must be %d or more printable ASCII characters, with no space or line break", minRootKeyBytes)
-	}
-	if stored, err := s.store.RootKeyHash(ctx); err != nil || stored == hash(secret) {
-		return err
-	}
-	return s.store.SetRootKeyHash(ctx, hash(secret))
 }
 
 func (s *Service) newKey(workspace, name string, role wire.Role) (wire.Key, edit, error) {
