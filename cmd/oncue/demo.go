@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/netip"
-	"os"
 
 	"github.com/oncue-chat/oncue/shared/demo"
 	"github.com/oncue-chat/oncue/shared/wire"
@@ -28,7 +27,7 @@ func (c *demoCommand) Run(ctx context.Context, io streams) (err error) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(io.err, &slog.HandlerOptions{Level: slog.LevelError})))
 	options := demo.Options{Out: io.out, Listen: c.Listen, AllowNet: c.AllowNet}
 	if c.ModelURL != "" || c.Model != "" {
-		options.Model = &wire.Model{Provider: wire.OpenAI, BaseURL: c.ModelURL, Model: c.Model, APIKey: new(os.Getenv("ONCUE_MODEL_KEY"))}
+		options.Model = &wire.Model{Provider: wire.OpenAI, BaseURL: c.ModelURL, Model: c.Model, APIKey: new(io.getenv("ONCUE_MODEL_KEY"))}
 	}
 	d, err := demo.Start(ctx, options)
 	if err != nil {

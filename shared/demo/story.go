@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/oncue-chat/oncue/shared/client"
+	"github.com/oncue-chat/oncue/shared/terminal"
 	"github.com/oncue-chat/oncue/shared/wire"
 )
 
@@ -75,7 +76,7 @@ func (d *Demo) submit(ctx context.Context, chat wire.Chat, shown string) error {
 	}
 	turn, err := d.turnOf(ctx, d.conversation, accepted.InputID)
 	if turn.Status == wire.TurnFailed {
-		return fmt.Errorf("the turn failed: %s", printable(turn.Error))
+		return fmt.Errorf("the turn failed: %s", terminal.Line(turn.Error))
 	}
 	return err
 }

@@ -5,8 +5,9 @@ import (
 	"io"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/oncue-chat/oncue/shared/terminal"
 )
 
 // Who speaks to whom, in a line of the transcript.
@@ -37,7 +38,8 @@ func (t *transcript) line(who, what, text string) {
 	var b strings.Builder
 	b.WriteString(head)
 	width := 0
-	for word := range strings.FieldsSeq(printable(text)) {
+	for word := range strings.FieldsSeq(text) {
+		word = terminal.Line(word)
 		n := 1 + utf8.RuneCountInString(word)
 		if width > 0 && width+n > textWidth {
 			b.WriteString("\n" + strings.Repeat(" ", utf8.RuneCountInString(head)))
@@ -47,14 +49,4 @@ func (t *transcript) line(who, what, text string) {
 		width += n
 	}
 	t.printf("%s\n", &b)
-}
-
-// printable takes out of a model's or a user's text whatever a terminal would obey.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

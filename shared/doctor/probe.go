@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -76,10 +77,7 @@ func (e *exam) execute(to *endpoint, t Tool, callID string) probe {
 }
 
 func (e *exam) statusCheck(callID string) probe {
-	request := wire.StatusRequest{Type: wire.TypeStatus, Context: e.context(), CallID: callID, Code: e.Action.Code}
-	if request.Code == "" {
-		request.Code = "oncue_doctor"
-	}
+	request := wire.StatusRequest{Type: wire.TypeStatus, Context: e.context(), CallID: callID, Code: cmp.Or(e.Action.Code, "oncue_doctor")}
 	return newProbe(e.status, "a status check", wire.EventToolStatus, newID(), request)
 }
 

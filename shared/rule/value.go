@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/big"
 	"strconv"
+	"strings"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -75,7 +76,10 @@ func number(text string) (any, error) {
 		return nil, errInexact
 	}
 	if rounded == 0 {
-		return zero(text)
+		if digits, _, _ := strings.Cut(strings.ToLower(text), "e"); strings.ContainsAny(digits, "123456789") {
+			return nil, errInexact // 1e-999 only rounds to zero.
+		}
+		return int64(0), nil
 	}
 	exact, ok := new(big.Rat).SetString(text)
 	switch {
@@ -90,17 +94,4 @@ func number(text string) (any, error) {
 		}
 	}
 	return nil, errInexact
-}
-
-// zero tells 0.0 from 1e-999, which also rounds to zero.
-func zero(text string) (any, error) {
-	for _, c := range text {
-		if c == 'e' || c == 'E' {
-			break
-		}
-		if '1' <= c && c <= '9' {
-			return nil, errInexact
-		}
-	}
-	return int64(0), nil
 }
