@@ -55,7 +55,7 @@ func Open(dir string, opts Options) (*Table, error) {
 		opts.FS = disk{vfs.Default}
 	}
 	config := &pebble.Options{
-		FS:            exclusive{opts.FS},
+		FS:            exclusive{&logs{FS: opts.FS}},
 		Logger:        logger{},
 		EventListener: &pebble.EventListener{BackgroundError: backgroundError, WALCreated: logCreated},
 		// Named, so that a newer Pebble can't upgrade a folder unasked.
