@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/oncue-chat/oncue/shared/console"
@@ -25,11 +26,7 @@ func (*serveCommand) Help() string {
 }
 
 func (c *serveCommand) Run(ctx context.Context, io streams) error {
-	if os.Getenv("GOGC") == "" {
-		// Most of what is live is the table's cache and waiting turns' stacks, which make no garbage
-		// and so need no room to double.
-		debug.SetGCPercent(70)
-	}
+	tuneRuntime()
 	slog.SetDefault(slog.New(slog.NewJSONHandler(io.err, &slog.HandlerOptions{Level: c.LogLevel})))
 	s, err := server.Start(ctx, server.Options{
 		Data: c.Data, Listen: c.Listen, MetricsListen: c.MetricsListen, AllowNet: c.AllowNet, RootKey: os.Getenv("ONCUE_ROOT_KEY"),
@@ -44,4 +41,18 @@ func (c *serveCommand) Run(ctx context.Context, io streams) error {
 	<-ctx.Done()
 	slog.Info("stopping; calls in flight will finish first")
 	return s.Close()
+}
+
+// tuneRuntime sets what the environment leaves unset.
+func tuneRuntime() {
+	if os.Getenv("GOGC") == "" {
+		// Most of what is live is the table's cache and waiting turns' stacks, which make no garbage
+		// and so need no room to double.
+		debug.SetGCPercent(70)
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		// Under load one goroutine is nearly always in an fsync, and Go is slow to hand its processor
+		// to another. Without a spare, a core idles meanwhile.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 }
