@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -35,16 +34,7 @@ func (a *attempt) judge() {
 		return
 	}
 	a.verdict = a.answer.Verdict()
-	if a.verdict.Answered() {
-		return
-	}
-	if a.answer.Err != nil {
-		a.Error = oncue.Clip(a.answer.Err.Error(), 200)
-	} else if _, err := wire.ParseResult(a.answer.Body); a.answer.Accepted() {
-		a.Error = fmt.Sprintf("the answer to an EXECUTE is no business result: %v", err)
-	} else {
-		a.Error = fmt.Sprintf("the receiver answered HTTP %d", a.StatusCode)
-	}
+	a.Error = oncue.Clip(a.verdict.Reason, 200)
 }
 
 // record saves the attempt's outcome on the message, its call and the head.

@@ -43,13 +43,15 @@ func (c *Call) Action(mode wire.Mode) wire.Action {
 type Verdict struct {
 	wire.Outcome
 	Actor    string
+	Reason   string // why OnCue concluded so, if it did
 	Response string // what came back, if it was no business result
 }
 
 // Conclude returns a verdict that OnCue reached itself, with the reason as its result's message.
 func Conclude(status wire.CallStatus, format string, args ...any) Verdict {
-	result, _ := json.Marshal(wire.Result{Status: status, Message: Clip(fmt.Sprintf(format, args...), KB)})
-	return Verdict{Outcome: wire.Outcome{Status: status, Result: result}, Actor: ByOnCue}
+	reason := Clip(fmt.Sprintf(format, args...), KB)
+	result, _ := json.Marshal(wire.Result{Status: status, Message: reason})
+	return Verdict{Outcome: wire.Outcome{Status: status, Result: result}, Actor: ByOnCue, Reason: reason}
 }
 
 // Verdict reads the answer to an EXECUTE. Only a business result is believed; short of one, the
