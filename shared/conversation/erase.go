@@ -11,12 +11,8 @@ import (
 	"github.com/oncue-chat/oncue/shared/wire"
 )
 
-const (
-	// eraseBatch is how many of a user's conversations are handled side by side.
-	eraseBatch = 32
-	// maxNamedCalls bounds the error that names unsettled calls.
-	maxNamedCalls = 20
-)
+// maxNamedCalls bounds the error that names unsettled calls.
+const maxNamedCalls = 20
 
 // Erase erases a user. Once it returns, nothing of theirs can be read as a conversation or written
 // by a running turn; tasks delete the items moments later. It is refused while money may still move.
@@ -24,35 +20,40 @@ func (s *Service) Erase(ctx context.Context, by oncue.Caller, userID string) err
 	if err := checkUserID(userID); err != nil {
 		return err
 	}
-	ids, err := s.Store.UserConversations(ctx, by.Workspace, userID)
-	if err != nil {
-		return err
-	}
 	// Look at them all first, so that a refusal leaves the user whole.
-	unsettled := make([][]string, len(ids))
-	err = s.eachOf(ids, func(i int) (err error) {
-		unsettled[i], err = read(ctx, s, by, ids[i], func(h *oncue.Head) ([]string, error) { return s.unsettled(ctx, h) })
-		return err
+	var calls []string
+	err := s.Store.UserConversations(ctx, by.Workspace, userID, "", func(ids []string) (bool, error) {
+		unsettled := make([][]string, len(ids))
+		err := s.eachOf(ids, func(i int) (err error) {
+			unsettled[i], err = read(ctx, s, by, ids[i], func(h *oncue.Head) ([]string, error) { return s.unsettled(ctx, h) })
+			return err
+		})
+		calls = append(calls, slices.Concat(unsettled...)...)
+		return len(calls) < maxNamedCalls, err
 	})
-	if calls := slices.Concat(unsettled...); err != nil || len(calls) > 0 {
+	if err != nil || len(calls) > 0 {
 		return refuseErasure(calls, err)
 	}
-	return s.eachOf(ids, func(i int) error {
-		life := -1
-		return s.update(ctx, by, ids[i], func(tx *store.Tx) error {
-			if life >= 0 && tx.Head.Life != life {
-				return store.NoWrite // An earlier try landed, and the user has come back since.
-			} else if tx.Head.Unsettled > 0 {
-				return refuseErasure(s.unsettled(ctx, tx.Head))
-			}
-			life = tx.Head.Life
-			tx.Erase()
-			return nil
-		})
+	return s.Store.UserConversations(ctx, by.Workspace, userID, "", func(ids []string) (bool, error) {
+		return true, s.eachOf(ids, func(i int) error { return s.erase(ctx, by, ids[i]) })
 	})
 }
 
-// eachOf does something to each conversation, a batch at a time, and passes over any that is gone.
+func (s *Service) erase(ctx context.Context, by oncue.Caller, id string) error {
+	life := -1
+	return s.update(ctx, by, id, func(tx *store.Tx) error {
+		if life >= 0 && tx.Head.Life != life {
+			return store.NoWrite // An earlier try landed, and the user has come back since.
+		} else if tx.Head.Unsettled > 0 {
+			return refuseErasure(s.unsettled(ctx, tx.Head))
+		}
+		life = tx.Head.Life
+		tx.Erase()
+		return nil
+	})
+}
+
+// eachOf does something to each conversation, side by side, and passes over any that is gone.
 func (s *Service) eachOf(ids []string, do func(i int) error) error {
 	jobs := make([]func() error, len(ids))
 	for i := range ids {
@@ -63,12 +64,7 @@ func (s *Service) eachOf(ids []string, do func(i int) error) error {
 			return nil
 		}
 	}
-	for batch := range slices.Chunk(jobs, eraseBatch) {
-		if err := s.Runtime.Parallel(batch...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.Runtime.Parallel(jobs...)
 }
 
 func (s *Service) unsettled(ctx context.Context, h *oncue.Head) (callIDs []string, err error) {

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/oncue-chat/oncue/shared/oncue"
 	"github.com/oncue-chat/oncue/shared/store"
@@ -50,42 +47,37 @@ func (s *Service) Export(ctx context.Context, by oncue.Caller, f wire.UserFilter
 	from, rest, _ := strings.Cut(cmp.Or(f.After, ".0."), ".")
 	digit, after, _ := strings.Cut(rest, ".")
 	at, err := strconv.Atoi(digit)
-	if err != nil || at < 0 || at >= len(sections) {
+	if err != nil || at < 0 || at >= len(sections) || (f.After != "" && !oncue.ValidID(from)) {
 		return page, store.ErrCursor
 	}
-	ids, err := s.Store.UserConversations(ctx, by.Workspace, f.UserID)
-	if err != nil {
-		return page, err
-	}
-	first, found := slices.BinarySearch(ids, from)
-	if !found {
-		at, after = 0, ""
-	}
-
 	size := 0
-	for _, id := range ids[first:] {
-		for at < len(sections) {
-			if len(page.Items) == limit || size > maxPageBytes {
-				page.Next = id + "." + strconv.Itoa(at) + "." + after
-				return page, nil
+	err = s.Store.UserConversations(ctx, by.Workspace, f.UserID, from, func(ids []string) (bool, error) {
+		for _, id := range ids {
+			if id != from {
+				at, after = 0, ""
 			}
-			part, err := sections[at](ctx, by, id, wire.Paging{After: after, Limit: limit - len(page.Items)})
-			if err != nil && !errors.Is(err, store.ErrNoConversation) {
-				return page, err
-			}
-			for _, item := range part.Items {
-				item.ConversationID = id
-				page.Items = append(page.Items, item)
-			}
-			encoded, _ := json.Marshal(part.Items)
-			size, after = size+len(encoded), part.Next
-			if after == "" {
-				at++
+			for at < len(sections) {
+				if len(page.Items) == limit || size > maxPageBytes {
+					page.Next = id + "." + strconv.Itoa(at) + "." + after
+					return false, nil
+				}
+				part, err := sections[at](ctx, by, id, wire.Paging{After: after, Limit: limit - len(page.Items)})
+				if err != nil && !errors.Is(err, store.ErrNoConversation) {
+					return false, err
+				}
+				for _, item := range part.Items {
+					item.ConversationID = id
+					page.Items = append(page.Items, item)
+				}
+				size, after = size+encodedSize(part), part.Next
+				if after == "" {
+					at++
+				}
 			}
 		}
-		at = 0
-	}
-	return page, nil
+		return true, nil
+	})
+	return page, err
 }
 
 func (s *Service) exportProfile(ctx context.Context, by oncue.Caller, id string, _ wire.Paging) (wire.Page[wire.Exported], error) {

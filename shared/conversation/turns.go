@@ -9,11 +9,12 @@ import (
 	"github.com/oncue-chat/oncue/shared/wire"
 )
 
-// maxPageBytes keeps a page of large turns, or of an export, within the 6 MB that a Lambda function may answer.
-const maxPageBytes = 1 << 20
-
 // Turns lists a conversation's turns, the one that is running included.
 func (s *Service) Turns(ctx context.Context, by oncue.Caller, id string, p wire.Paging) (wire.Page[wire.Turn], error) {
+	return fit(p, func(p wire.Paging) (wire.Page[wire.Turn], error) { return s.turns(ctx, by, id, p) })
+}
+
+func (s *Service) turns(ctx context.Context, by oncue.Caller, id string, p wire.Paging) (wire.Page[wire.Turn], error) {
 	return read(ctx, s, by, id, func(h *oncue.Head) (wire.Page[wire.Turn], error) {
 		page, err := s.Store.TurnPage(ctx, h, p)
 		if err != nil {
@@ -55,12 +56,14 @@ func cut(page wire.Page[*oncue.Turn], limit int) wire.Page[*oncue.Turn] {
 
 // FailedTurns lists the workspace's FAILED turns by the time when they ended.
 func (s *Service) FailedTurns(ctx context.Context, by oncue.Caller, p wire.Paging) (wire.Page[wire.Turn], error) {
-	page, err := s.Store.FailedTurnPage(ctx, by.Workspace, p)
-	if err != nil {
-		return wire.Page[wire.Turn]{}, err
-	}
-	return s.viewTurns(ctx, page, func(turn *oncue.Turn) (*oncue.Head, error) {
-		return s.Store.Head(ctx, oncue.Ref{Workspace: by.Workspace, ID: turn.Of})
+	return fit(p, func(p wire.Paging) (wire.Page[wire.Turn], error) {
+		page, err := s.Store.FailedTurnPage(ctx, by.Workspace, p)
+		if err != nil {
+			return wire.Page[wire.Turn]{}, err
+		}
+		return s.viewTurns(ctx, page, func(turn *oncue.Turn) (*oncue.Head, error) {
+			return s.Store.Head(ctx, oncue.Ref{Workspace: by.Workspace, ID: turn.Of})
+		})
 	})
 }
 

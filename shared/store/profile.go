@@ -45,13 +45,27 @@ func (s *Store) Attributes(ctx context.Context, h *oncue.Head) (wire.JSON, error
 	return profile.Attributes, nil
 }
 
-// UserConversations lists the ids of a user's conversations, with a consistent read.
-func (s *Store) UserConversations(ctx context.Context, workspace, userID string) (ids []string, err error) {
-	err = s.scan(ctx, prefixed(userKey(workspace, userID, profilePrefix)), func(item table.Item) error {
-		ids = append(ids, strings.TrimPrefix(item.Sort, profilePrefix))
-		return nil
-	})
-	return ids, err
+// userBatch is how many of a user's conversations are listed, and then handled, at a time.
+const userBatch = 32
+
+// UserConversations passes on the ids of a user's conversations in batches, in order from a given
+// id, until each returns false. Its reads are consistent.
+func (s *Store) UserConversations(ctx context.Context, workspace, userID, from string, each func(ids []string) (more bool, err error)) error {
+	r := between(userKey(workspace, userID, profilePrefix+from), profilePrefix+last)
+	r.Limit = userBatch
+	for {
+		items, left, err := s.table.Range(ctx, r)
+		if err != nil {
+			return unread(err)
+		}
+		ids := make([]string, len(items))
+		for i, item := range items {
+			ids[i], r.From = strings.TrimPrefix(item.Sort, profilePrefix), item.Sort+" "
+		}
+		if more, err := each(ids); !more || !left || err != nil {
+			return err
+		}
+	}
 }
 
 // ConversationPage lists the conversations that pass the filter and that the caller may see.
