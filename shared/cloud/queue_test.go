@@ -32,6 +32,8 @@ func TestWhereWakeUpsGo(t *testing.T) {
 		{oncue.KindRecover, 0, "turns", "turn/shop/c1", 0},
 		{oncue.KindMemory, 0, "turns", "memory/shop/c1", 0},
 		{oncue.KindDeliver, 0, "deliveries", "deliver/shop/c1", 0},
+		{oncue.KindStatus, 0, "retries", "status/shop/c1", 0},
+		{oncue.KindNotice, 0, "deliveries", "notice/shop/c1", 0},
 		{oncue.KindChore, 0, "deliveries", "chore/shop/c1", 0},
 		{oncue.KindRetry, 0, "retries", "retry/shop/c1", 0},
 		{oncue.KindTurn, 1, "timers", "", 1},

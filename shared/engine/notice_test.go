@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -84,5 +85,22 @@ func TestNoNoticeGoesToAnUnverifiedURL(t *testing.T) {
 		w.ask("ann", 1, wire.Unknown)
 		w.wait(time.Hour)
 		equal(w, "notices", len(w.shop.got(wire.EventCallUnknown)), 0)
+	})
+}
+
+func TestAHangingBackendDelaysNoScheduledInput(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.callback(wire.NoticeCallback)
+		w.giftEnding(wire.Unknown, `"statusUrl":"/status"`)
+		w.shop.on(wire.EventCallUnknown, hanging)
+		w.shop.on(wire.EventToolStatus, hanging)
+		const users = 100 // more than a lane runs at once
+		for i := range users {
+			w.say(strconv.Itoa(i), order(1))
+		}
+		ann := w.say("ann", "later", in(3*time.Second))
+		w.wait(3 * time.Second)
+		equal(w, "notices and status checks under way", len(w.shop.got(wire.EventCallUnknown))+len(w.shop.got(wire.EventToolStatus)), 2*64)
+		equal(w, "replies", len(w.messages(ann)), 1)
 	})
 }

@@ -18,7 +18,9 @@ const (
 	KindDeliver Kind = "deliver" // first attempts at messages
 	KindRetry   Kind = "retry"   // a RETRYING message, apart so that it can't starve first attempts
 	KindMemory  Kind = "memory"  // a task that needs a model
-	KindChore   Kind = "chore"   // any other task
+	KindStatus  Kind = "status"  // a status check, whose receiver has just failed to answer
+	KindNotice  Kind = "notice"  // a notice, whose receiver may hang too
+	KindChore   Kind = "chore"   // any other task, which waits for nothing but the table
 )
 
 // Lane is the kind whose line this kind waits in. Within a lane, wake-ups with the same workspace

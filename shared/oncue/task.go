@@ -45,10 +45,16 @@ func (t *Task) Ref() Ref { return Ref{t.Workspace, t.Conversation} }
 
 // Work is the task as the sweep sees it.
 func (t *Task) Work() Work {
-	if t.Type == TaskMemory {
+	switch t.Type {
+	case TaskMemory:
 		return Work{KindMemory, t.At}
+	case TaskStatus:
+		return Work{KindStatus, t.At}
+	case TaskNotice:
+		return Work{KindNotice, t.At}
+	default:
+		return Work{KindChore, t.At}
 	}
-	return Work{KindChore, t.At}
 }
 
 // A Chore does a task, or a part of it. It returns the time to go on, or zero once the task is
