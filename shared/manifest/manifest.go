@@ -58,7 +58,8 @@ func (f *File) lineOf(path string) int {
 
 // A field is one of a struct's, under its name in JSON.
 type field struct {
-	name string
+	name      string
+	safeguard bool // leaving it out lifts a limit, so it may not be left empty by a slip
 	reflect.StructField
 }
 
@@ -71,7 +72,7 @@ var (
 func fieldsOf(t reflect.Type) (fields []field) {
 	for f := range t.Fields() {
 		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.Tag.Get("readOnly") == "" {
-			fields = append(fields, field{name, f})
+			fields = append(fields, field{name, f.Tag.Get("safeguard") != "", f})
 		}
 	}
 	return fields
@@ -85,6 +86,7 @@ func (f field) child(name string) (field, bool) {
 	case t.Kind() == reflect.Struct:
 		fields := fieldsOf(t)
 		if i := slices.IndexFunc(fields, func(f field) bool { return f.name == name }); i >= 0 {
+			fields[i].safeguard = fields[i].safeguard || f.safeguard
 			return fields[i], true
 		}
 		return field{}, false

@@ -86,6 +86,71 @@ func TestWhatAFileIsRefusedFor(t *testing.T) {
 	}
 }
 
+func TestYAMLDropsNoPartOfATextUnnoticed(t *testing.T) {
+	t.Parallel()
+	const bang, hash = "put the whole text in single quotes, with its !", "is cut short at a #"
+	for fields, want := range map[string]string{
+		"conditions:\n      rule: ! user.banned":          "f:5: tools.t.conditions.rule has the tag !, since YAML reads a leading ! as one; " + bang,
+		"conditions:\n      rule: !user.banned":           bang,
+		"conditions:\n      rule: ! 'user.banned'":        bang,
+		"conditions:\n      rule:\n        ! (a || b)":    bang,
+		"conditions:\n      rule: &r ! a\n      when: *r": "tools.t.conditions.when has the tag !,",
+		"conditions: {when: 🌹é, rule: ! user.banned}":     "tools.t.conditions.rule has the tag !,",
+		"description: !":                                         bang,
+		"parameters: {enum: [a, ! b]}":                           "tools.t.parameters.enum.1 has the tag !,",
+		"description: &more to come":                             "f:4: tools.t.description starts with &more",
+		"description: Our #1 gift":                               "f:4: tools.t.description " + hash,
+		"description: #1 gift":                                   hash,
+		"description: Of all\n      🌹  gifts,\n\n      our #1":   hash,
+		"conditions:\n      rule: args.room == \"a #b\"":         hash,
+		"parameters:\n      default: #fff":                       "tools.t.parameters.default " + hash,
+		"parameters: {description: A gift, such as a rose}":      `f:4: tools.t.parameters has "such as a rose" with no value`,
+		"conditions:\n      rule: '! a && b == \" #c\"' #quoted": `{"conditions":{"rule":"! a && b == \" #c\""}}`,
+		"conditions:\n      rule: >-\n        ! a #b":            `{"conditions":{"rule":"! a #b"}}`,
+		"conditions:\n      rule: a && ! b # a comment":          `{"conditions":{"rule":"a && ! b"}}`,
+		"name: &n Hi! ## a comment\n    description: *n":         `{"name":"Hi!","description":"Hi!"}`,
+		"name: C#1\n    #url: /a\n    enabled: true #comment":    `{"name":"C#1","enabled":true}`,
+		"name:\n    #url: /a\n    parameters: {default: null}":   `{"parameters":{"default":null}}`,
+	} {
+		for _, saved := range [][2]string{{"", "\n"}, {"\uFEFF", "\r\n"}, {"", "\r"}} {
+			f := parse(saved[0] + strings.ReplaceAll("# é\ntools:\n  t:\n    "+fields+"\n", "\n", saved[1]))
+			got := string(f.bundle)
+			if f.Err() != nil {
+				got = f.Err().Error()
+			}
+			if !strings.Contains(got, want) {
+				t.Errorf("%q saved with %q\n got %s\nwant %s", fields, saved, got, want)
+			}
+		}
+	}
+	if err := parse("\uFEFFtools: {t: {conditions: {rule: ! a}}}").Err(); err == nil {
+		t.Error("a byte-order mark hid a ! on its line")
+	}
+}
+
+func TestASafeguardWithNoValueIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, path := range []string{
+		"tools.t.conditions", "tools.t.conditions.when", "tools.t.conditions.maxPerTurn", "tools.t.conditions.rule", "tools.t.conditions.cooldownSeconds",
+		"tools.t.conditions.confirm", "tools.t.conditions.budget", "tools.t.conditions.budget.argument",
+		"settings.retentionDays", "settings.inputsPerUserPerMinute", "settings.tokensPerUserPerDay",
+	} {
+		var keys string
+		for depth, key := range strings.Split(path, ".") {
+			keys += "\n" + strings.Repeat("  ", depth) + key + ":"
+		}
+		want := fmt.Sprintf("f:%d: %s has no value, which would switch it off; give it one, or remove it", 1+strings.Count(keys, "\n"), path)
+		for _, nothing := range []string{"", " # later", " null", " ~", ` ""`, " |"} {
+			if err := parse(keys + nothing + "\n").Err(); err == nil || !strings.HasSuffix(err.Error(), want) {
+				t.Errorf("%q\n got %v\nwant %s", keys+nothing, err, want)
+			}
+		}
+	}
+	if err := parse("tools: {a: {conditions: {}}, b: {conditions: {confirm: false, cooldownSeconds: 0}}}").Err(); err != nil {
+		t.Errorf("switching one off in so many words: %v", err)
+	}
+}
+
 // roundTrip fails unless a bundle, written as a file, reads back byte for byte.
 func roundTrip(t *testing.T, b wire.Bundle) {
 	t.Helper()

@@ -30,6 +30,7 @@ const (
 type reader struct {
 	*File
 	getenv      func(string) string
+	dropped     map[*yaml.Node]string
 	work, depth int
 }
 
@@ -50,6 +51,7 @@ func Parse(name string, text []byte, getenv func(string) string) *File {
 	case len(documents) > 1:
 		r.complain(documents[1], "", "has a second YAML document; keep all of the workspace in one")
 	default:
+		r.dropped = findDropped(text, documents[0])
 		r.bundle = r.value(documents[0], typed(bundleType), "")
 	}
 	if r.work > MaxBytes || len(r.bundle) > wire.MaxBundleBytes {
@@ -93,10 +95,16 @@ func (r *reader) value(n *yaml.Node, f field, path string) wire.JSON {
 	case n == nil:
 		return nil
 	case n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str":
-		r.complain(n, path, "has the tag %s, which means nothing here; remove it, or quote the text", n.Tag)
+		r.complain(n, path, "has the tag %s, since YAML reads a leading ! as one; put the whole text in single quotes, with its !", oncue.Clip(n.Tag, 64))
+		return nil
+	case r.dropped[n] != "" && (t == jsonType || t.Kind() == reflect.String):
+		r.complain(n, path, "%s", r.dropped[n])
 		return nil
 	case isNull(n) && t == jsonType:
 		return wire.JSON("null")
+	case f.safeguard && (isNull(n) || (n.Kind == yaml.ScalarNode && n.Value == "")):
+		r.complain(n, path, "has no value, which would switch it off; give it one, or remove it")
+		return nil
 	case isNull(n) && f.name != "":
 		return nil // A field with no value is one left out.
 	case t.Kind() == reflect.Struct && isNull(n):
@@ -133,6 +141,9 @@ func (r *reader) object(n *yaml.Node, f field, path string) wire.JSON {
 		}
 		if f.Type != jsonType {
 			r.lines[place] = p.key.Line
+		} else if n.Style&yaml.FlowStyle != 0 && isNull(p.value) && p.value.Value == "" {
+			// {description: A gift, such as a rose} has a second key, which a schema would let pass.
+			r.complain(p.key, path, "has %q with no value, since a comma ends text within { }; put the whole text in quotes, or write null", oncue.Clip(name, 64))
 		}
 		value := r.value(p.value, child, place)
 		if value == nil && f.elem().Kind() == reflect.Map {

@@ -3,6 +3,7 @@ package wire
 import "time"
 
 // Fields marked readOnly are ignored in a request, so that what a GET returns can be PUT back.
+// Those marked safeguard, and all within them, can't be left empty in a workspace file.
 
 // A Workspace is a tenant.
 type Workspace struct {
@@ -26,7 +27,7 @@ const (
 type Key struct {
 	ID        string    `json:"id,omitzero" readOnly:"true"`
 	Name      string    `json:"name"`
-	Role      Role      `json:"role,omitzero" enum:"admin,chat"`
+	Role      Role      `json:"role,omitzero" required:"true" enum:"admin,chat"`
 	CreatedAt time.Time `json:"createdAt,omitzero" readOnly:"true"`
 	Key       string    `json:"key,omitzero" readOnly:"true" doc:"Shown once, when the key is made."`
 }
@@ -35,9 +36,9 @@ type Key struct {
 type Settings struct {
 	RetrySchedule          []int `json:"retrySchedule,omitzero" doc:"The seconds to wait between attempts at a message."`
 	TurnDeadlineSeconds    *int  `json:"turnDeadlineSeconds,omitzero" doc:"How long a failing model is tried again; 120 by default."`
-	RetentionDays          *int  `json:"retentionDays,omitzero" doc:"How long finished things are kept; for ever by default."`
-	InputsPerUserPerMinute *int  `json:"inputsPerUserPerMinute,omitzero"`
-	TokensPerUserPerDay    *int  `json:"tokensPerUserPerDay,omitzero"`
+	RetentionDays          *int  `json:"retentionDays,omitzero" safeguard:"true" doc:"How long finished things are kept; for ever by default."`
+	InputsPerUserPerMinute *int  `json:"inputsPerUserPerMinute,omitzero" safeguard:"true"`
+	TokensPerUserPerDay    *int  `json:"tokensPerUserPerDay,omitzero" safeguard:"true"`
 }
 
 // The providers of models.
@@ -118,7 +119,7 @@ type Tool struct {
 	Kind           string     `json:"kind,omitzero" enum:"ACTION,QUERY" doc:"ACTION by default."`
 	Delivery       []string   `json:"delivery" enum:"CALLBACK,MESSAGE"`
 	Parameters     JSON       `json:"parameters,omitzero" doc:"A JSON Schema with an object at its root."`
-	Conditions     Conditions `json:"conditions,omitzero"`
+	Conditions     Conditions `json:"conditions,omitzero" safeguard:"true"`
 	URL            string     `json:"url,omitzero" doc:"On the tool callback's origin; a path will do."`
 	StatusURL      string     `json:"statusUrl,omitzero" doc:"Asked what became of an UNKNOWN call."`
 	TimeoutSeconds *int       `json:"timeoutSeconds,omitzero" doc:"1 to 30; 10 by default."`
@@ -138,7 +139,7 @@ type Conditions struct {
 
 // A Budget bounds what one user spends through a tool in a UTC day.
 type Budget struct {
-	Argument      string `json:"argument,omitzero" doc:"The argument to sum. Without it, calls are counted."`
+	Argument      string `json:"argument,omitzero" doc:"The argument to sum, which must be a number. Without it, calls are counted."`
 	PerUserPerDay JSON   `json:"perUserPerDay" doc:"A number."`
 }
 
