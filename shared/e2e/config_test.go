@@ -156,3 +156,45 @@ func TestBadConfigurationIsRefusedByField(t *testing.T) {
 		w.Put("/v1/"+path, "{"+fields+"}").Want(http.StatusCreated)
 	}
 }
+
+func TestABudgetsArgumentMustBeAbleToBeAnAmount(t *testing.T) {
+	t.Parallel()
+	w := New(t)
+	put := func(schema string) Response {
+		return w.Put("/v1/tools/t", `{"name":"T","delivery":["MESSAGE"],"conditions":{"budget":{"argument":"n","perUserPerDay":5}},
+			"parameters":{"properties":{"n":`+schema+`},"$defs":{"id":{"type":"string"},"price":{"type":"number"}}}}`)
+	}
+	for _, schema := range []string{
+		`{"type":"string"}`, `{"type":["string","null"]}`, `{"type":"array","items":{"type":"number"}}`, `{"enum":["1","2",-1]}`, `{"const":"5"}`, `false`,
+		`{"type":"integer","maximum":-1}`, `{"exclusiveMaximum":0}`, `{"$ref":"#/$defs/id"}`, `{"allOf":[{},{"type":"string"}]}`,
+		`{"anyOf":[{"type":"string"},{"type":"null"}]}`, `{"oneOf":[{"$ref":"#/$defs/id"}]}`,
+	} {
+		Equal(t, schema, put(schema).Refused(422, `"n"`, "leave argument out").Field, "conditions.budget.argument")
+	}
+	for _, schema := range []string{
+		`{"type":"integer"}`, `{"type":["number","string"]}`, `{}`, `true`, `{"enum":["all",0.5]}`, `{"const":5}`, `{"minimum":-5,"maximum":0}`,
+		`{"$ref":"#/$defs/price"}`, `{"allOf":[{"type":"integer"}]}`, `{"anyOf":[{"type":"null"},{"type":"integer"}]}`,
+	} {
+		put(schema).OK()
+	}
+}
+
+func TestABaseURLWhosePathWouldBeDoubledIsRefused(t *testing.T) {
+	t.Parallel()
+	w := Bare(t)
+	put := func(provider, path string) Response {
+		return w.Put("/v1/models/m", wire.Model{Provider: provider, Model: "m", BaseURL: w.Model.Config.BaseURL + path})
+	}
+	for _, c := range [][3]string{
+		{wire.OpenAI, "/v1/chat/completions", "ends in /chat/completions"},
+		{wire.OpenAI, "/Chat/Completions/?api-version=1", "ends in /chat/completions"},
+		{wire.OpenAI, "/v1/messages", "set provider to anthropic"},
+		{wire.Anthropic, "/v1/messages", "ends in /v1/messages"},
+		{wire.Anthropic, "/v1/", "ends in /v1,"},
+		{wire.Anthropic, "/v1/chat/completions", "set provider to openai"},
+	} {
+		Equal(t, c[1], put(c[0], c[1]).Refused(422, c[2], "remove that ending").Field, "baseUrl")
+	}
+	put(wire.OpenAI, "/v1").OK()
+	put(wire.Anthropic, "/v1/gateway/anthropic").OK()
+}

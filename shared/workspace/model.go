@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ func (s *Service) prepareModel(c *Config, code string, m wire.Model) (wire.Model
 		s.checkBedrock(m),
 	)
 	if err == nil && m.BaseURL != "" {
-		err = s.checkURL("baseUrl", m.BaseURL)
+		err = cmp.Or(s.checkURL("baseUrl", m.BaseURL), checkBaseURL(m))
 	}
 	if err != nil {
 		return m, err
@@ -67,6 +68,30 @@ func (s *Service) prepareModel(c *Config, code string, m wire.Model) (wire.Model
 		}
 	}
 	return m, nil
+}
+
+// endpointPaths are what each provider's client adds to a base URL.
+var endpointPaths = map[string]string{wire.OpenAI: "/chat/completions", wire.Anthropic: "/v1/messages"}
+
+// checkBaseURL refuses an endpoint's whole URL, as providers' examples show it: its path would be doubled.
+func checkBaseURL(m wire.Model) error {
+	path := m.BaseURL
+	if u, err := url.Parse(m.BaseURL); err == nil {
+		path = strings.ToLower(strings.TrimRight(u.Path, "/"))
+	}
+	for provider, added := range endpointPaths {
+		switch {
+		case !strings.HasSuffix(path, added):
+		case provider == m.Provider:
+			return oncue.Invalid.Fieldf("baseUrl", "ends in %s, which OnCue adds itself; remove that ending", added)
+		default:
+			return oncue.Invalid.Fieldf("baseUrl", "ends in %s, which OnCue adds itself for %s; remove that ending, and set provider to %[2]s", added, provider)
+		}
+	}
+	if m.Provider == wire.Anthropic && strings.HasSuffix(path, "/v1") {
+		return oncue.Invalid.Fieldf("baseUrl", "ends in /v1, and OnCue adds %s itself; remove that ending", endpointPaths[wire.Anthropic])
+	}
+	return nil
 }
 
 // checkBedrock guards the deployment's own credentials, which Bedrock spends.

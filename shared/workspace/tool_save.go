@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/oncue-chat/oncue/shared/oncue"
 	"github.com/oncue-chat/oncue/shared/wire"
 )
@@ -78,18 +76,8 @@ func (s *Service) checkConditions(t *Tool) error {
 			return oncue.Invalid.Fieldf("conditions.rule", "does not compile: %v", err)
 		}
 	}
-	if c.Budget != nil {
-		var schema struct {
-			Properties map[string]wire.JSON `json:"properties"`
-		}
-		_ = json.Unmarshal(t.Parameters, &schema) // A schema that is absent or broken declares nothing.
-		if Amount(c.Budget.PerUserPerDay) == nil {
-			return oncue.Invalid.Fieldf("conditions.budget.perUserPerDay", "must be a number, 0 or more")
-		} else if c.Budget.Argument != "" && schema.Properties[c.Budget.Argument] == nil {
-			return oncue.Invalid.Fieldf("conditions.budget.argument", "must name one of the properties in parameters")
-		}
-	}
 	return errors.Join(
+		checkBudget(c.Budget, t.Parameters),
 		oncue.CheckText("conditions.when", c.When, maxDescriptionBytes),
 		oncue.CheckRange("conditions.maxPerTurn", c.MaxPerTurn, 1, 1000),
 		oncue.CheckRange("conditions.cooldownSeconds", &c.CooldownSeconds, 0, maxCooldownSeconds),
