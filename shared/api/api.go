@@ -58,7 +58,11 @@ func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 		_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL})
 		return pattern == "/"
 	})
-	if len(allowed) == 0 {
+	if at := strings.LastIndex(r.URL.Path, "/v1/"); len(allowed) == 0 && at > 0 {
+		WriteError(w, r, oncue.NotFound.Errorf("There is no such route: each begins with /v1. Remove %q from your client's base URL, such as ONCUE_URL.",
+			oncue.Clip(r.URL.Path[:at], 100)))
+		return
+	} else if len(allowed) == 0 {
 		WriteError(w, r, oncue.NotFound.Errorf("There is no such route; /openapi.json lists them."))
 		return
 	}

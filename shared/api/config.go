@@ -8,6 +8,12 @@ import (
 	"github.com/oncue-chat/oncue/shared/workspace"
 )
 
+// An adminKey asks for a key that can have only one role, which therefore need not be given.
+type adminKey struct {
+	Name string    `json:"name"`
+	Role wire.Role `json:"role,omitzero" enum:"admin"`
+}
+
 func configRoutes(s *workspace.Service) []route {
 	pause := func(paused bool) func(context.Context, oncue.Caller, wire.CallbackKind) (wire.Callback, error) {
 		return func(ctx context.Context, by oncue.Caller, kind wire.CallbackKind) (wire.Callback, error) {
@@ -20,7 +26,9 @@ func configRoutes(s *workspace.Service) []route {
 		handle(spec{"GET /v1/workspaces", root, ok, "List the workspaces"},
 			func(r *request[wire.Paging, none]) (wire.Page[wire.Workspace], error) { return s.List(r.ctx, r.query) }),
 		handle(spec{"POST /v1/workspaces/{id}/keys", root, created, "Make a new admin key for a workspace"},
-			func(r *request[none, wire.Key]) (wire.Key, error) { return s.CreateAdminKey(r.ctx, r.name(), r.body) }),
+			func(r *request[none, adminKey]) (wire.Key, error) {
+				return s.CreateAdminKey(r.ctx, r.name(), wire.Key{Name: r.body.Name, Role: r.body.Role})
+			}),
 
 		submit(spec{"POST /v1/keys", admin, created, "Make a key"}, s.CreateKey),
 		list(spec{"GET /v1/keys", admin, ok, "List the keys"}, s.Keys),

@@ -56,7 +56,7 @@ func conversationRoutes(s *conversation.Service) []route {
 					r.header.Set("OC-Next", next)
 				}
 				return document{audit.ContentType, csv.Bytes()}, err
-			}),
+			}).without("limit"),
 		named(spec{"GET /v1/calls/{callId}", admin, ok, "Get a call, with its history"}, s.Call),
 		submitTo(spec{"POST /v1/calls/{callId}/reconcile", admin, ok, "Settle a call whose outcome is unknown"}, s.Reconcile),
 		submitTo(spec{"POST /v1/calls/{callId}/confirm", chat, ok, "Pass on the user's answer on a HELD call"}, s.Confirm),
@@ -70,7 +70,7 @@ func conversationRoutes(s *conversation.Service) []route {
 		act(spec{"POST /v1/messages/{messageId}/redeliver", admin, accepted, "Try a RETRYING message now, or queue a DEAD one again"}, s.Redeliver),
 
 		list(spec{"GET /v1/usage", admin, ok, "List usage by day and persona"}, s.Usage),
-		list(spec{"GET /v1/users/export", admin, ok, "List everything that is kept on a user"}, s.Export),
+		list(spec{"GET /v1/users/export", admin, ok, "List everything that is kept on a user"}, s.Export).without("order"),
 		handle(spec{"DELETE /v1/users", admin, accepted, "Erase a user"},
 			func(r *request[wire.User, none]) (none, error) { return none{}, s.Erase(r.ctx, r.by, r.query.UserID) }),
 	}

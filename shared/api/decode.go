@@ -28,6 +28,10 @@ var queries = func() *schema.Decoder {
 	return d
 }()
 
+// mayBeEmpty lists the parameters that only page. Any other is a filter or a switch, and an empty one
+// is most likely a variable that was not set: ?userId= must not list every user's calls.
+var mayBeEmpty = []string{"after", "limit", "order", "wait"}
+
 func decodeQuery[Query any](r *http.Request, into *Query) error {
 	if r.URL.RawQuery == "" {
 		return nil
@@ -36,7 +40,8 @@ func decodeQuery[Query any](r *http.Request, into *Query) error {
 	if err != nil {
 		return oncue.Malformed.Errorf("The query is not URL-encoded: %v.", err)
 	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	names := slices.Sorted(maps.Keys(values))
+	for _, name := range names {
 		if len(values[name]) > 1 { // The decoder would take the last, and a filter would lose the rest.
 			return oncue.Invalid.Fieldf(oncue.Clip(name, 100), "is given more than once; make a request for each value")
 		}
@@ -44,14 +49,22 @@ func decodeQuery[Query any](r *http.Request, into *Query) error {
 	if values.Get("limit") == "0" { // Once decoded, it would pass for a limit that was left out.
 		return oncue.Invalid.Fieldf("limit", "must be 1 or more")
 	}
-	faults, ok := errors.AsType[schema.MultiError](queries.Decode(into, values))
-	if !ok {
-		return nil
+	if faults, ok := errors.AsType[schema.MultiError](queries.Decode(into, values)); ok {
+		name := slices.Min(slices.Collect(maps.Keys(faults)))
+		if wrong, ok := errors.AsType[schema.ConversionError](faults[name]); ok {
+			return oncue.Invalid.Fieldf(name, "must be %s", describe(wrong.Type))
+		}
+		return unknownParameter(name)
 	}
-	name := slices.Min(slices.Collect(maps.Keys(faults)))
-	if wrong, ok := errors.AsType[schema.ConversionError](faults[name]); ok {
-		return oncue.Invalid.Fieldf(name, "must be %s", describe(wrong.Type))
+	for _, name := range names {
+		if values.Get(name) == "" && !slices.Contains(mayBeEmpty, name) {
+			return oncue.Invalid.Fieldf(oncue.Clip(name, 100), "is empty; give it a value, or leave it out if it is optional")
+		}
 	}
+	return nil
+}
+
+func unknownParameter(name string) error {
 	return oncue.Invalid.Fieldf(oncue.Clip(name, 100), "is not a parameter of this route; check its spelling, or remove it")
 }
 

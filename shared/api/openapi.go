@@ -86,7 +86,7 @@ func (rt route) operation(registry huma.Registry) *huma.Operation {
 		op.Parameters = append(op.Parameters, &huma.Param{Name: wildcard[1], In: "path", Required: true, Schema: text})
 	}
 	for _, field := range reflect.VisibleFields(rt.query) {
-		if name := field.Tag.Get("query"); name != "" {
+		if name := field.Tag.Get("query"); name != "" && name != rt.lacks {
 			schema := huma.SchemaFromField(registry, field, "")
 			op.Parameters = append(op.Parameters, &huma.Param{
 				Name: name, In: "query", Description: schema.Description, Required: field.Tag.Get("required") == "true", Schema: schema,

@@ -16,7 +16,8 @@ import (
 type route struct {
 	spec
 	query, body, answer reflect.Type
-	creates             bool // it answers 201 for a resource that is new
+	creates             bool   // it answers 201 for a resource that is new
+	lacks               string // a parameter of its query's type that it does not take
 	serve               func(http.ResponseWriter, *http.Request, oncue.Caller) error
 }
 
@@ -81,7 +82,21 @@ func handle[Query, Body, Answer any](s spec, do func(*request[Query, Body]) (Ans
 		}
 		return nil
 	}
-	return route{s, reflect.TypeFor[Query](), reflect.TypeFor[Body](), reflect.TypeFor[Answer](), false, serve}
+	return route{spec: s, query: reflect.TypeFor[Query](), body: reflect.TypeFor[Body](), answer: reflect.TypeFor[Answer](), serve: serve}
+}
+
+// without takes from a route a parameter that its query shares with others, and that it would ignore.
+func (rt route) without(parameter string) route {
+	serve := rt.serve
+	rt.lacks, rt.serve = parameter, func(w http.ResponseWriter, r *http.Request, by oncue.Caller) error {
+		for name := range r.URL.Query() {
+			if strings.EqualFold(name, parameter) { // as the decoder matches them
+				return unknownParameter(name)
+			}
+		}
+		return serve(w, r, by)
+	}
+	return rt
 }
 
 // The shapes that most routes have. In each, name is the one wildcard of the route's path.

@@ -82,10 +82,44 @@ func TestAnUnknownRouteMethodOrParameterIsAProblem(t *testing.T) {
 	t.Parallel()
 	w := Bare(t)
 	w.Get("/v1/gifts").Refused(404)
+	w.Get("/v1/v1/tools").Refused(404, `Remove "/v1" from your client's base URL`)
+	w.Get("/api/v1/tools").Refused(404, `Remove "/api" from`)
 	wrong := w.Post("/v1/tools/wave", `{}`)
 	wrong.Refused(405)
 	Equal(t, "Allow", wrong.Header.Get("Allow"), "GET, PUT, DELETE")
 	w.Get("/v1/conversations?user=u-1").Refused(422, "user")
+}
+
+func TestAParameterThatWouldBeIgnoredIsRefused(t *testing.T) {
+	t.Parallel()
+	w := Bare(t)
+	w.Get("/v1/users/export?userId=u-1&order=newest").Refused(422, "order", "remove it")
+	w.Get("/v1/users/export?userId=u-1&Order=newest").Refused(422, "Order", "remove it")
+	w.Get("/v1/users/export?userId=u-1&limit=1").OK()
+	w.Get("/v1/calls.csv?limit=1").Refused(422, "limit", "remove it")
+	w.Get("/v1/calls.csv?order=newest").OK()
+}
+
+func TestAnEmptyFilterIsRefusedAndAnEmptyCursorIsTheStart(t *testing.T) {
+	t.Parallel()
+	w := Bare(t)
+	description, err := shared.describe()
+	must(t, err)
+	filters := 0
+	for _, op := range description.operations {
+		for _, p := range op.Parameters {
+			if p.In == "query" && !slices.Contains([]string{"after", "limit", "order", "wait"}, p.Name) {
+				filters++
+				Equal(t, op.Path, w.Do(op.Method, op.Path+"?"+p.Name+"=", nil).Refused(422).Field, p.Name)
+			}
+		}
+	}
+	Equal(t, "there are filters", filters > 10, true)
+	w.Get("/v1/calls?userId").Refused(422, "userId is empty")
+	w.Get("/v1/calls?user=").Refused(422, "user is not a parameter")
+	w.Chat(UserID).Ask("Hi")
+	Listed[wire.Conversation](w.Caller, "/v1/conversations", 1)
+	SameJSON(t, w.Get("/v1/conversations?after=&limit=&order=").OK().Body, string(w.Get("/v1/conversations").Body))
 }
 
 func TestEveryListPagesToItsEnd(t *testing.T) {

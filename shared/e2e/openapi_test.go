@@ -40,3 +40,16 @@ func TestTheOpenAPIDocumentRulesOutWrongExchanges(t *testing.T) {
 	Equal(t, "an error that is no problem document", fits(hello, 422, accepted), false)
 	Equal(t, "metadata that is no object", fits(`{"metadata":[],`+hello[1:], 202, accepted), false)
 }
+
+func TestTheOpenAPIDocumentAsksForAKeysRoleWhereTheAPIDoes(t *testing.T) {
+	t.Parallel()
+	description, err := shared.describe()
+	must(t, err)
+	fits := func(pattern, request string) bool {
+		return description.fits(*description.operations[pattern].RequestBody, "application/json", request) == nil
+	}
+	Equal(t, "a key with a role", fits("POST /v1/keys", `{"name":"k","role":"chat"}`), true)
+	Equal(t, "a key with none", fits("POST /v1/keys", `{"name":"k"}`), false)
+	Equal(t, "root's with none", fits("POST /v1/workspaces/{id}/keys", `{"name":"k"}`), true)
+	Equal(t, "root's for chat", fits("POST /v1/workspaces/{id}/keys", `{"name":"k","role":"chat"}`), false)
+}

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -28,7 +29,10 @@ func FuzzCursors(f *testing.F) {
 				"/v1/turns/failed?", "/v1/usage?", "/v1/users/export?userId=ann&", "/v1/tools?", "/v1/keys?",
 			} {
 				all := w.expect(200, "GET "+path, "").Body.String()
-				request := "GET " + path + "limit=2&after=" + url.QueryEscape(cursor) + "&order=" + map[bool]string{false: "oldest", true: "newest"}[newest]
+				request := "GET " + path + "limit=2&after=" + url.QueryEscape(cursor)
+				if !strings.Contains(path, "/export") { // It has one order.
+					request += "&order=" + map[bool]string{false: "oldest", true: "newest"}[newest]
+				}
 				if answer := w.send(request, ""); answer.Code != 200 {
 					w.refused("after", request, "")
 				} else {
