@@ -22,10 +22,10 @@ var callTable = table[wire.Call]{"CALL\tCREATED\tTOOL\tSTATUS\tUSER\tARGUMENTS",
 var historyTable = table[wire.Change]{"AT\tSTATUS\tBY\tRESPONSE", func(c wire.Change) []any { return []any{c.At, c.Status, c.Actor, c.Response} }}
 
 type callsCommand struct {
-	Call   string `arg:"" optional:"" help:"A callId."`
-	Status string `help:"Only calls with this status, such as UNKNOWN."`
-	Code   string `help:"Only calls of this tool."`
-	User   string `placeholder:"ID" help:"Only this user's."`
+	Call   filter `arg:"" optional:"" help:"A callId."`
+	Status filter `help:"Only calls with this status, such as UNKNOWN."`
+	Code   filter `help:"Only calls of this tool."`
+	User   filter `placeholder:"ID" help:"Only this user's."`
 	From   moment `placeholder:"TIME" help:"Made at or after this time, UTC day or age (2h)."`
 	To     moment `placeholder:"TIME" help:"Made before it."`
 	CSV    bool   `xor:"format" help:"Print CSV, in which no cell can act as a formula."`
@@ -43,19 +43,21 @@ func (c *callsCommand) Run(ctx context.Context, io streams, api *client.Client) 
 	if c.Call != "" {
 		return c.one(ctx, io, api)
 	}
-	filter := wire.CallFilter{Status: wire.CallStatus(strings.ToUpper(c.Status)), Code: c.Code, UserID: c.User, From: c.From.at, To: c.To.at}
+	wanted := wire.CallFilter{
+		Status: wire.CallStatus(strings.ToUpper(string(c.Status))), Code: string(c.Code), UserID: string(c.User), From: c.From.at, To: c.To.at,
+	}
 	if c.CSV {
-		_, err := audit.WriteCSV(io.out, filter, 0, func(f wire.CallFilter) (wire.Page[wire.Call], error) { return api.Calls(ctx, f) })
+		_, err := audit.WriteCSV(io.out, wanted, 0, func(f wire.CallFilter) (wire.Page[wire.Call], error) { return api.Calls(ctx, f) })
 		return err
 	}
 	return callTable.print(io.out, c.output, pages(func(p wire.Paging) (wire.Page[wire.Call], error) {
-		filter.Paging = p
-		return api.Calls(ctx, filter)
+		wanted.Paging = p
+		return api.Calls(ctx, wanted)
 	}))
 }
 
 func (c *callsCommand) one(ctx context.Context, io streams, api *client.Client) error {
-	call, err := api.Call(ctx, c.Call)
+	call, err := api.Call(ctx, string(c.Call))
 	if err != nil {
 		return err
 	} else if err := callTable.print(io.out, c.output, each(call)); err != nil || c.JSON {

@@ -33,6 +33,8 @@ func (io streams) connect(key, missing string) (*client.Client, error) {
 	c := &client.Client{URL: cmp.Or(strings.TrimSpace(io.getenv("ONCUE_URL")), defaultURL), Key: strings.TrimSpace(key)}
 	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, exit{exitUsage, errors.New("ONCUE_URL must be a whole URL, such as " + defaultURL)}
+	} else if strings.HasSuffix(strings.TrimRight(u.Path, "/"), "/v1") {
+		return nil, exit{exitUsage, errors.New("ONCUE_URL ends in /v1, which oncue adds itself; remove that ending")}
 	} else if c.Key == "" {
 		return nil, exit{exitUsage, errors.New(missing)}
 	}

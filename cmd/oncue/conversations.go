@@ -9,8 +9,8 @@ import (
 )
 
 type conversationsCommand struct {
-	Persona string `placeholder:"UID" help:"Only this persona's."`
-	User    string `placeholder:"ID" help:"Only this user's."`
+	Persona filter `placeholder:"UID" help:"Only this persona's."`
+	User    filter `placeholder:"ID" help:"Only this user's."`
 	output
 }
 
@@ -29,7 +29,7 @@ func (c *conversationsCommand) Run(ctx context.Context, io streams, api *client.
 		return []any{c.ID, c.PersonaUID, c.UserID, c.Thread, strings.Join(state, ", ")}
 	}}
 	return t.print(io.out, c.output, pages(func(p wire.Paging) (wire.Page[wire.Conversation], error) {
-		return api.Conversations(ctx, wire.ConversationFilter{Paging: p, PersonaUID: c.Persona, UserID: c.User})
+		return api.Conversations(ctx, wire.ConversationFilter{Paging: p, PersonaUID: string(c.Persona), UserID: string(c.User)})
 	}))
 }
 

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"net/netip"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"syscall"
 
@@ -95,6 +98,8 @@ func run(ctx context.Context, args []string, io streams) (code int) {
 	command, err := kong.Must(&cli{},
 		kong.Name("oncue"), kong.Description(description), kong.Vars{"version": version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.TypeMapper(reflect.TypeFor[netip.Prefix](), kong.MapperFunc(decodeRange)),
+		kong.TypeMapper(reflect.TypeFor[slog.Level](), kong.MapperFunc(decodeLevel)),
 		kong.Writers(io.out, io.err), kong.Exit(func(int) { answered = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.BindToProvider(io.adminClient), kong.BindToProvider(io.rootClient),
 	).Parse(args)

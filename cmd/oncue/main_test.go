@@ -89,13 +89,39 @@ func TestHelpVersionAndWrongUse(t *testing.T) {
 func TestABadEnvironmentIsNamed(t *testing.T) {
 	t.Parallel()
 	sh := shellFor(t, e2e.Bare(t))
+	deployment := sh.env["ONCUE_URL"]
 	sh.env["ONCUE_KEY"] = "oc_wrong"
 	e2e.Contains(t, sh.exits(1, "calls").err, "ONCUE_KEY")
 	sh.env["ONCUE_KEY"] = ""
 	e2e.Contains(t, sh.exits(2, "calls").err, "set ONCUE_KEY")
 	sh.env["ONCUE_URL"] = "oncue.example"
 	e2e.Contains(t, sh.exits(2, "workspace", "list").err, "ONCUE_URL must be")
+	for _, ending := range []string{"/v1", "/v1/"} {
+		sh.env["ONCUE_URL"] = deployment + ending
+		e2e.Contains(t, sh.exits(2, "workspace", "list").err, "ONCUE_URL ends in /v1", "remove")
+	}
+	sh.env["ONCUE_URL"] = deployment + "/api"
+	e2e.Contains(t, sh.exits(1, "workspace", "list").err, `Remove "/api"`, "ONCUE_URL")
+}
 
+func TestABadFlagIsToldItsCure(t *testing.T) {
+	t.Parallel()
+	sh := shellFor(t, e2e.Bare(t))
+	for line, cure := range map[string]string{
+		"serve --allow-net 127.0.0.1":        "--allow-net: must be a range; for that one address, write 127.0.0.1/32",
+		"serve --allow-net 127.0.0.1/32,::1": "write ::1/128",
+		"demo --allow-net localhost":         "such as 127.0.0.1/32",
+		"serve --allow-net 127.0.0.1/33":     "such as 127.0.0.1/32",
+		"serve --log-level loud":             "--log-level: must be debug, info, warn or error",
+	} {
+		e2e.Contains(t, sh.exits(2, strings.Fields(line)...).err, cure)
+	}
+	for _, line := range []string{
+		"calls", "calls --user", "calls --code", "calls --status", "conversations --user", "conversations --persona",
+		"messages", "messages --status", "messages --conversation", "usage --from", "usage --to",
+	} {
+		e2e.Contains(t, sh.exits(2, append(strings.Fields(line), "")...).err, "is empty; give it a value")
+	}
 }
 
 func TestAnAnswerThatIsNotOnCuesIsNoSuccess(t *testing.T) {

@@ -32,9 +32,9 @@ func content(m wire.Message) string {
 }
 
 type messagesCommand struct {
-	Message      string `arg:"" optional:"" help:"A messageId."`
-	Status       string `xor:"list" help:"Only DEAD ones, or only RETRYING ones."`
-	Conversation string `xor:"list" placeholder:"ID" help:"List all of one conversation's messages instead."`
+	Message      filter `arg:"" optional:"" help:"A messageId."`
+	Status       filter `xor:"list" help:"Only DEAD ones, or only RETRYING ones."`
+	Conversation filter `xor:"list" placeholder:"ID" help:"List all of one conversation's messages instead."`
 	output
 }
 
@@ -51,14 +51,14 @@ func (c *messagesCommand) Run(ctx context.Context, io streams, api *client.Clien
 	}
 	return messageTable.print(io.out, c.output, pages(func(p wire.Paging) (wire.Page[wire.MessageRecord], error) {
 		if c.Conversation != "" {
-			return api.Messages(ctx, c.Conversation, wire.MessagePoll{Paging: p})
+			return api.Messages(ctx, string(c.Conversation), wire.MessagePoll{Paging: p})
 		}
-		return api.Troubled(ctx, wire.MessageFilter{Paging: p, Status: wire.MessageStatus(strings.ToUpper(c.Status))})
+		return api.Troubled(ctx, wire.MessageFilter{Paging: p, Status: wire.MessageStatus(strings.ToUpper(string(c.Status)))})
 	}))
 }
 
 func (c *messagesCommand) one(ctx context.Context, io streams, api *client.Client) error {
-	m, err := api.Message(ctx, c.Message)
+	m, err := api.Message(ctx, string(c.Message))
 	if err != nil {
 		return err
 	} else if err := messageTable.print(io.out, c.output, each(m)); err != nil || c.JSON || len(m.Attempts) == 0 {
