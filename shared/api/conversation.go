@@ -56,7 +56,7 @@ func conversationRoutes(s *conversation.Service) []route {
 					r.header.Set("OC-Next", next)
 				}
 				return document{audit.ContentType, csv.Bytes()}, err
-			}).without("limit"),
+			}),
 		named(spec{"GET /v1/calls/{callId}", admin, ok, "Get a call, with its history"}, s.Call),
 		submitTo(spec{"POST /v1/calls/{callId}/reconcile", admin, ok, "Settle a call whose outcome is unknown"}, s.Reconcile),
 		submitTo(spec{"POST /v1/calls/{callId}/confirm", chat, ok, "Pass on the user's answer on a HELD call"}, s.Confirm),

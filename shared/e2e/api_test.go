@@ -90,14 +90,12 @@ func TestAnUnknownRouteMethodOrParameterIsAProblem(t *testing.T) {
 	w.Get("/v1/conversations?user=u-1").Refused(422, "user")
 }
 
-func TestAParameterThatWouldBeIgnoredIsRefused(t *testing.T) {
+func TestAnExportTakesNoOrder(t *testing.T) {
 	t.Parallel()
 	w := Bare(t)
 	w.Get("/v1/users/export?userId=u-1&order=newest").Refused(422, "order", "remove it")
 	w.Get("/v1/users/export?userId=u-1&Order=newest").Refused(422, "Order", "remove it")
 	w.Get("/v1/users/export?userId=u-1&limit=1").OK()
-	w.Get("/v1/calls.csv?limit=1").Refused(422, "limit", "remove it")
-	w.Get("/v1/calls.csv?order=newest").OK()
 }
 
 func TestAnEmptyFilterIsRefusedAndAnEmptyCursorIsTheStart(t *testing.T) {

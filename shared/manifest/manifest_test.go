@@ -135,11 +135,12 @@ func TestASafeguardWithNoValueIsRefused(t *testing.T) {
 		"tools.t.conditions.confirm", "tools.t.conditions.budget", "tools.t.conditions.budget.argument",
 		"settings.retentionDays", "settings.inputsPerUserPerMinute", "settings.tokensPerUserPerDay",
 	} {
-		var keys string
-		for depth, key := range strings.Split(path, ".") {
-			keys += "\n" + strings.Repeat("  ", depth) + key + ":"
+		lines := strings.Split(path, ".")
+		for depth, key := range lines {
+			lines[depth] = strings.Repeat("  ", depth) + key + ":"
 		}
-		want := fmt.Sprintf("f:%d: %s has no value, which would switch it off; give it one, or remove it", 1+strings.Count(keys, "\n"), path)
+		keys := strings.Join(lines, "\n")
+		want := fmt.Sprintf("f:%d: %s has no value, which would switch it off; give it one, or remove it", len(lines), path)
 		for _, nothing := range []string{"", " # later", " null", " ~", ` ""`, " |"} {
 			if err := parse(keys + nothing + "\n").Err(); err == nil || !strings.HasSuffix(err.Error(), want) {
 				t.Errorf("%q\n got %v\nwant %s", keys+nothing, err, want)

@@ -12,11 +12,12 @@ import (
 
 // checkBudget refuses a budget under which the gate could only refuse every call.
 func checkBudget(b *wire.Budget, parameters wire.JSON) error {
-	if b == nil {
+	switch {
+	case b == nil:
 		return nil
-	} else if Amount(b.PerUserPerDay) == nil {
+	case Amount(b.PerUserPerDay) == nil:
 		return oncue.Invalid.Fieldf("conditions.budget.perUserPerDay", "must be a number, 0 or more")
-	} else if b.Argument == "" {
+	case b.Argument == "":
 		return nil
 	}
 	// Parameters that don't compile have a refusal of their own.
