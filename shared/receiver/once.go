@@ -53,25 +53,37 @@ func (r *Receiver) execute(ctx context.Context, who wire.Context, action wire.Ac
 		if outcome, err = r.run(ctx, tx, who, action); err != nil {
 			return err
 		}
-		return record(ctx, tx, action.CallID, outcome)
+		return r.record(ctx, tx, action.CallID, outcome)
 	}, claimCall, row(action.CallID, unfinished)...)
-	if err != nil {
-		return r.stored(ctx, action.CallID, err)
+	if err == nil {
+		return outcome, nil
 	}
-	return outcome, nil
+	if outcome.Status == wire.Unknown { // The claim went with the transaction, and the doubt must outlive it.
+		r.log.ErrorContext(ctx, "an Unsure action's transaction was lost", "code", action.Code, "callId", action.CallID, "error", err)
+		_, unsaved := r.db.ExecContext(ctx, claimCall, row(action.CallID, outcome)...)
+		err = errors.Join(err, unsaved)
+	}
+	return r.stored(ctx, action.CallID, err)
 }
 
 // record stores an outcome with the handler's work, or in place of it. Undoing the work keeps the
 // claim, so that no duplicate can slip in between.
-func record(ctx context.Context, tx *sql.Tx, callID string, outcome wire.Outcome) error {
-	if outcome.Status != wire.Failed {
-		// On PostgreSQL a statement that failed has spoilt the work. The doubt must be kept even so.
-		if _, err := tx.ExecContext(ctx, settleCall, row(callID, outcome)...); err == nil || outcome.Status != wire.Unknown {
+func (r *Receiver) record(ctx context.Context, tx *sql.Tx, callID string, outcome wire.Outcome) error {
+	keep := outcome.Status != wire.Failed
+	if keep {
+		// This fails if the work is spoilt: by any failed statement on PostgreSQL, or by an interrupted
+		// one on SQLite, which would then store the outcome outside any transaction.
+		if _, err := tx.ExecContext(ctx, `RELEASE SAVEPOINT oncue_work`); err != nil && outcome.Status == wire.Succeeded {
 			return err
+		} else if err != nil {
+			r.log.ErrorContext(ctx, "an Unsure action's work was lost", "callId", callID, "error", err)
+			keep = false
 		}
 	}
-	if _, err := tx.ExecContext(ctx, `ROLLBACK TO SAVEPOINT oncue_work`); err != nil {
-		return err
+	if !keep {
+		if _, err := tx.ExecContext(ctx, `ROLLBACK TO SAVEPOINT oncue_work`); err != nil {
+			return err
+		}
 	}
 	_, err := tx.ExecContext(ctx, settleCall, row(callID, outcome)...)
 	return err

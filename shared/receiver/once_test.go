@@ -115,6 +115,31 @@ func TestUnsureIsKeptAfterAFailedStatement(t *testing.T) {
 	}
 }
 
+// A statement that is interrupted ends the whole transaction, as the ROLLBACK does here.
+func TestALostTransactionNeverSucceedsAndKeepsItsDoubt(t *testing.T) {
+	t.Parallel()
+	losing := func(outcome error) *shop {
+		s := newShop(t)
+		s.then = func(ctx context.Context, tx *sql.Tx) (any, error) {
+			_, err := tx.ExecContext(ctx, `ROLLBACK`)
+			return "done", errors.Join(err, outcome)
+		}
+		return s
+	}
+	s := losing(nil)
+	if got := post(s, work("c")); got.Code != http.StatusInternalServerError {
+		t.Errorf("got %d %s for work that was rolled back", got.Code, got.Body)
+	}
+	s.answers(status("c"), `{"status":"FAILED","message":"The call did not run, and now never will."}`)
+	s.did(1, 0)
+
+	s = losing(receiver.Unsure("Charged, and not booked"))
+	for _, body := range []string{work("c"), status("c"), work("c")} {
+		s.answers(body, `{"status":"UNKNOWN","message":"Charged, and not booked"}`)
+	}
+	s.did(1, 0)
+}
+
 func TestEveryAnswerIsOneThatOnCueCanRead(t *testing.T) {
 	t.Parallel()
 	fits := strings.Repeat("x", wire.MaxResultBytes-len(`{"status":"SUCCEEDED","data":""}`))

@@ -28,7 +28,7 @@ type tool struct {
 //
 //   - data and no error: the work is committed, and the call has SUCCEEDED;
 //   - [Refuse]: the work is rolled back, and the call has FAILED;
-//   - [Unsure]: the work is committed, and the call is UNKNOWN until [Receiver.Settle];
+//   - [Unsure]: the work is committed if it still can be, and the call is UNKNOWN until [Receiver.Settle];
 //   - any other error: nothing is kept and the answer is a 500, so the call may yet run or fail.
 //
 // In the first three cases a repeat gets the same answer, and the handler does not run again.
