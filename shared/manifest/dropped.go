@@ -32,14 +32,17 @@ func newSource(text []byte) source {
 	return s
 }
 
-// from returns the source from where a scalar begins, past its anchor if it has one.
+// from returns the source from where a scalar begins, past any anchor and the comments after that.
 func (s source) from(n *yaml.Node) []rune {
 	if n.Line > len(s.lines) {
 		return nil
 	}
 	rest := s.text[min(s.lines[n.Line-1]+n.Column-1, len(s.text)):]
 	if n.Anchor != "" && startsWith(rest, '&') {
-		return skip(rest[min(1+len([]rune(n.Anchor)), len(rest)):], unicode.IsSpace)
+		rest = skip(rest[min(1+len([]rune(n.Anchor)), len(rest)):], unicode.IsSpace)
+		for startsWith(rest, '#') {
+			rest = skip(skip(rest, func(r rune) bool { return r != '\n' && r != '\r' }), unicode.IsSpace)
+		}
 	}
 	return rest
 }

@@ -90,12 +90,13 @@ func TestYAMLDropsNoPartOfATextUnnoticed(t *testing.T) {
 	t.Parallel()
 	const bang, hash = "put the whole text in single quotes, with its !", "is cut short at a #"
 	for fields, want := range map[string]string{
-		"conditions:\n      rule: ! user.banned":          "f:5: tools.t.conditions.rule has the tag !, since YAML reads a leading ! as one; " + bang,
-		"conditions:\n      rule: !user.banned":           bang,
-		"conditions:\n      rule: ! 'user.banned'":        bang,
-		"conditions:\n      rule:\n        ! (a || b)":    bang,
-		"conditions:\n      rule: &r ! a\n      when: *r": "tools.t.conditions.when has the tag !,",
-		"conditions: {when: 🌹é, rule: ! user.banned}":     "tools.t.conditions.rule has the tag !,",
+		"conditions:\n      rule: ! user.banned":            "f:5: tools.t.conditions.rule has the tag !, since YAML reads a leading ! as one; " + bang,
+		"conditions:\n      rule: !user.banned":             bang,
+		"conditions:\n      rule: ! 'user.banned'":          bang,
+		"conditions:\n      rule:\n        ! (a || b)":      bang,
+		"conditions:\n      rule: &r ! a\n      when: *r":   "tools.t.conditions.when has the tag !,",
+		"name: &r # a note\n      ! a\n    description: *r": bang,
+		"conditions: {when: 🌹é, rule: ! user.banned}":       "tools.t.conditions.rule has the tag !,",
 		"description: !":                                         bang,
 		"parameters: {enum: [a, ! b]}":                           "tools.t.parameters.enum.1 has the tag !,",
 		"description: &more to come":                             "f:4: tools.t.description starts with &more",
