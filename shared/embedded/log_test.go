@@ -2,10 +2,9 @@ package embedded_test
 
 import (
 	"bytes"
-	"io"
+	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -32,40 +31,52 @@ func (f *filler) write(t *testing.T, times int) {
 // Should the copy read past the log's end, writes overtake it.
 func TestACheckpointOpensThoughWritesOvertakeIt(t *testing.T) {
 	t.Parallel()
-	memory := vfs.NewMem()
-	must(t, open(t, memory).Close()) // A table's very first log has a form in which Pebble can't tell a gap.
-	var f filler
-	var reads atomic.Int64
-	f.db = open(t, errorfs.Wrap(memory, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind == errorfs.OpFileRead && strings.HasSuffix(op.Path, ".log") && f.written > 0 && reads.Add(1) == 3 {
-			f.write(t, 12)
+	for _, inRecycledLog := range []bool{false, true} {
+		memory := vfs.NewMem()
+		must(t, open(t, memory).Close()) // A table's very first log has a form in which Pebble can't tell a gap.
+		var f filler
+		var live string
+		var recycled bool
+		var reads int
+		f.db = open(t, errorfs.Wrap(memory, errorfs.InjectorFunc(func(op errorfs.Op) error {
+			switch {
+			case op.Kind == errorfs.OpReuseForWrite:
+				recycled = true
+			case op.Kind == errorfs.OpFileRead && op.Path == live:
+				if reads++; reads == 3 {
+					f.write(t, 12)
+				}
+			}
+			return nil
+		})))
+		for inRecycledLog && !recycled {
+			f.write(t, 1)
 		}
-		return nil
-	})))
-	f.write(t, 4) // 40 KB, which the copy reads 32 KB at a time
-	must(t, f.db.Checkpoint("copy"))
-	if got := count(t, openAt(t, "copy", memory), "a"); got != 4 {
-		t.Fatalf("the copy has %d writes, want the 4 that came before it", got)
+		f.write(t, 4) // 40 KB, which the copy reads 32 KB at a time
+		live = newestLog(t, memory)
+		before := f.written
+		must(t, f.db.Checkpoint("copy"))
+		if got := count(t, openAt(t, "copy", memory), "a"); got != before {
+			t.Fatalf("the copy has %d writes, want the %d that came before it", got, before)
+		}
 	}
+}
+
+func newestLog(t *testing.T, fs vfs.FS) string {
+	names, err := fs.List("data")
+	must(t, err)
+	return "data/" + slices.Max(slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, ".log") }))
 }
 
 func TestTheLogGrowsInFewSteps(t *testing.T) {
 	t.Parallel()
 	memory := vfs.NewMem()
-	f, sizes := filler{db: open(t, memory)}, map[int]bool{}
+	f, sizes := filler{db: open(t, memory)}, map[int64]bool{}
 	for range 10 {
 		f.write(t, 1)
-		names, err := memory.List("data")
+		info, err := memory.Stat(newestLog(t, memory))
 		must(t, err)
-		for _, name := range names {
-			if strings.HasSuffix(name, ".log") {
-				log, err := memory.Open("data/" + name)
-				must(t, err)
-				content, err := io.ReadAll(log)
-				must(t, err)
-				sizes[len(content)] = true
-			}
-		}
+		sizes[info.Size()] = true
 	}
 	if len(sizes) != 1 {
 		t.Errorf("over ten writes the log had the sizes %v, want one", sizes)
