@@ -19,7 +19,7 @@ const maxGroupBytes = 128
 // QueueURLs locates the queues.
 type QueueURLs struct {
 	Turns      string // FIFO: work that needs a model
-	Deliveries string // FIFO: first attempts at messages, notices and chores
+	Deliveries string // FIFO: first attempts at messages and notices, and chores
 	Retries    string // FIFO: later attempts, and status checks
 	Timers     string // standard, since FIFO has no delay for one message
 }
@@ -62,7 +62,7 @@ func (q *Queue) fifoFor(kind oncue.Kind) string {
 	switch {
 	case kind.NeedsModel():
 		return q.urls.Turns
-	case kind == oncue.KindRetry, kind == oncue.KindStatus:
+	case kind.FollowsFailure():
 		return q.urls.Retries
 	default:
 		return q.urls.Deliveries

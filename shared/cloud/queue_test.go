@@ -34,6 +34,7 @@ func TestWhereWakeUpsGo(t *testing.T) {
 		{oncue.KindDeliver, 0, "deliveries", "deliver/shop/c1", 0},
 		{oncue.KindStatus, 0, "retries", "status/shop/c1", 0},
 		{oncue.KindNotice, 0, "deliveries", "notice/shop/c1", 0},
+		{oncue.KindRenotice, 0, "retries", "renotice/shop/c1", 0},
 		{oncue.KindChore, 0, "deliveries", "chore/shop/c1", 0},
 		{oncue.KindRetry, 0, "retries", "retry/shop/c1", 0},
 		{oncue.KindTurn, 1, "timers", "", 1},

@@ -27,13 +27,14 @@ func NewQueue() *Queue {
 	return &Queue{
 		slots: map[oncue.Wake]*slot{},
 		lanes: map[oncue.Kind]*lane{
-			oncue.KindTurn:    newLane(4096), // a turn mostly waits for its model
-			oncue.KindDeliver: newLane(512),
-			oncue.KindRetry:   newLane(64), // these receivers have failed once, and may well hang
-			oncue.KindStatus:  newLane(64),
-			oncue.KindNotice:  newLane(64),
-			oncue.KindChore:   newLane(64),
-			oncue.KindMemory:  newLane(16),
+			oncue.KindTurn:     newLane(4096), // a turn mostly waits for its model
+			oncue.KindDeliver:  newLane(512),
+			oncue.KindRetry:    newLane(64), // these receivers have failed once, and may well hang
+			oncue.KindStatus:   newLane(64),
+			oncue.KindNotice:   newLane(64),
+			oncue.KindRenotice: newLane(64),
+			oncue.KindChore:    newLane(64),
+			oncue.KindMemory:   newLane(16),
 		},
 	}
 }

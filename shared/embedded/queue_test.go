@@ -157,7 +157,7 @@ func TestWorkspacesTakeTurns(t *testing.T) {
 
 func TestAHangingWorkspaceStarvesNobody(t *testing.T) {
 	for kind, limit := range map[oncue.Kind]int{
-		oncue.KindTurn: 4096, oncue.KindDeliver: 512, oncue.KindRetry: 64, oncue.KindStatus: 64, oncue.KindNotice: 64, oncue.KindChore: 64, oncue.KindMemory: 16,
+		oncue.KindTurn: 4096, oncue.KindDeliver: 512, oncue.KindRetry: 64, oncue.KindStatus: 64, oncue.KindNotice: 64, oncue.KindRenotice: 64, oncue.KindChore: 64, oncue.KindMemory: 16,
 	} {
 		t.Run(string(kind), func(t *testing.T) {
 			onStage(t, func(s *stage) {

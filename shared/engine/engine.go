@@ -80,7 +80,7 @@ func (e *Engine) Handle(ctx context.Context, job oncue.Job) error {
 		return e.turns.Run(ctx, job)
 	case oncue.KindDeliver, oncue.KindRetry:
 		return e.delivery.Run(ctx, job)
-	case oncue.KindChore, oncue.KindMemory, oncue.KindStatus, oncue.KindNotice:
+	case oncue.KindChore, oncue.KindMemory, oncue.KindStatus, oncue.KindNotice, oncue.KindRenotice:
 		return e.Store.RunTask(ctx, job, e.doChore)
 	}
 	return fmt.Errorf("no worker for a wake-up of kind %q", job.Kind)

@@ -13,14 +13,15 @@ type Kind string
 
 // The kinds of wake-up. The first four name a conversation, and the others a task.
 const (
-	KindTurn    Kind = "turn"
-	KindRecover Kind = "recover" // a turn whose worker may have died: from the sweep, or a queue's redelivery
-	KindDeliver Kind = "deliver" // first attempts at messages
-	KindRetry   Kind = "retry"   // a RETRYING message, apart so that it can't starve first attempts
-	KindMemory  Kind = "memory"  // a task that needs a model
-	KindStatus  Kind = "status"  // a status check, whose receiver has just failed to answer
-	KindNotice  Kind = "notice"  // a notice, whose receiver may hang too
-	KindChore   Kind = "chore"   // any other task, which waits for nothing but the table
+	KindTurn     Kind = "turn"
+	KindRecover  Kind = "recover"  // a turn whose worker may have died: from the sweep, or a queue's redelivery
+	KindDeliver  Kind = "deliver"  // first attempts at messages
+	KindRetry    Kind = "retry"    // a RETRYING message, apart so that it can't starve first attempts
+	KindMemory   Kind = "memory"   // a task that needs a model
+	KindNotice   Kind = "notice"   // the first attempt at a notice
+	KindRenotice Kind = "renotice" // a later one
+	KindStatus   Kind = "status"   // a status check
+	KindChore    Kind = "chore"    // any other task, which waits for nothing but the table
 )
 
 // Lane is the kind whose line this kind waits in. Within a lane, wake-ups with the same workspace
@@ -31,6 +32,9 @@ func (k Kind) Lane() Kind {
 	}
 	return k
 }
+
+// FollowsFailure tells the work whose receiver has failed once, and may well hang.
+func (k Kind) FollowsFailure() bool { return k == KindRetry || k == KindRenotice || k == KindStatus }
 
 // NeedsModel tells the work of the execute function from that of deliver.
 func (k Kind) NeedsModel() bool { return k.Lane() == KindTurn || k == KindMemory }

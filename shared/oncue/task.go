@@ -51,6 +51,9 @@ func (t *Task) Work() Work {
 	case TaskStatus:
 		return Work{KindStatus, t.At}
 	case TaskNotice:
+		if t.Tries > 0 {
+			return Work{KindRenotice, t.At}
+		}
 		return Work{KindNotice, t.At}
 	default:
 		return Work{KindChore, t.At}

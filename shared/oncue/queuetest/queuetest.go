@@ -94,6 +94,7 @@ func turn(id string) oncue.Wake { return oncue.Wake{Kind: oncue.KindTurn, Worksp
 func everyKind(s suite) {
 	for _, kind := range []oncue.Kind{
 		oncue.KindTurn, oncue.KindRecover, oncue.KindDeliver, oncue.KindRetry, oncue.KindMemory, oncue.KindChore,
+		oncue.KindNotice, oncue.KindRenotice, oncue.KindStatus,
 	} {
 		for _, id := range []string{"c1", strings.Repeat("long", 50)} {
 			w := oncue.Wake{Kind: kind, Workspace: "shop", ID: id}
