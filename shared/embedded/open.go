@@ -68,10 +68,13 @@ func Open(dir string, opts Options) (*Table, error) {
 	// Deeper levels inherit the filter, and double the size.
 	config.Levels[0].FilterPolicy = bloom.FilterPolicy(bloomBits)
 	config.TargetFileSizes[0] = memtableBytes / 2
+	compactions := holdCompactions()
+	config.Experimental.CompactionScheduler = compactions
 	db, err := pebble.Open(dir, config)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", dir, err)
 	}
+	compactions.release()
 	return &Table{db: db}, nil
 }
 
