@@ -141,7 +141,16 @@ func TestBrowserOffersOnlyToolsThatCanWork(t *testing.T) {
 	b.open("/tools/balance")
 	b.click("[value=delete]")
 	b.click("dialog[open] [value=no]")
-	b.confirm("delete") // There is a tool to delete only if cancelling kept it.
+	b.open("/tools/balance") // There is a tool to delete only if cancelling kept it.
+	// The question is asked again before the dialog has told of its closing.
+	b.attempt("cancel and ask again", func(ctx context.Context) error {
+		_, err := chromedp.Run(ctx, chromedp.Evaluate[bool](`new Promise((closed) => {
+			document.querySelector("dialog").addEventListener("close", () => closed(true));
+			for (const button of ["[value=delete]", "dialog [value=no]", "[value=delete]"]) document.querySelector(button).click();
+		})`, chromedp.EvalAwaitPromise))
+		return err
+	})
+	b.follow("dialog[open] [value=yes]")
 	b.sees("Deleted the tool balance")
 }
 

@@ -143,8 +143,12 @@ func (b *tab) sees(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
 		b.attempt("see "+text, func(ctx context.Context) error {
-			_, err := chromedp.Run(ctx, chromedp.PollFunction[bool](`(text) => document.body.innerText.includes(text)`,
-				chromedp.WithPollingArgs(text), chromedp.WithPollingMutation(), chromedp.WithPollingTimeout(0)))
+			// PollFunction would name the script context that it last heard of, which may be the page before.
+			_, err := chromedp.Run(ctx, chromedp.Evaluate[bool](fmt.Sprintf(`new Promise((seen) => {
+				const look = () => document.body.innerText.includes(%q) && seen(true);
+				new MutationObserver(look).observe(document, {subtree: true, childList: true, attributes: true, characterData: true});
+				look();
+			})`, text), chromedp.EvalAwaitPromise))
 			return err
 		})
 	}

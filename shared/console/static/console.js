@@ -17,7 +17,12 @@ function ask(question, verb) {
   one(dialog, "[value=yes]", HTMLElement).textContent = verb;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  return new Promise((resolve) => {
+    // The event comes a frame late, so one that finds the dialog open belongs to the question before.
+    dialog.onclose = () => {
+      if (!dialog.open) resolve(dialog.returnValue === "yes");
+    };
+  });
 }
 
 /** @type {WeakSet<HTMLFormElement>} */
