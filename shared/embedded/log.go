@@ -11,9 +11,9 @@ import (
 // logCategory is how Pebble tells a file system that a file is its write-ahead log.
 const logCategory = "pebble-wal"
 
-// An fsync of a file that has grown must write its inode too, which costs a third more and, with a
-// journal, double. Pebble spares that only once it has full logs to recycle, which takes a quiet
-// server days. So zeros go ahead of the log, enough for some hundreds of writes.
+// An fsync of a file that has grown must write its inode too. Pebble spares that only once it has
+// full logs to recycle, some tens of megabytes after a start. So zeros go ahead of the log, enough
+// for some hundreds of writes.
 var zeros [256 << 10]byte
 
 // logs is a file system that looks after the log that is being written.
